@@ -3,6 +3,7 @@ import type { Config } from "../../shared/config/config.ts";
 import type { ToolSpec } from "../../shared/config/tool.ts";
 import { mainAssignment } from "../../shared/planning/assignment.ts";
 import { catalogueOf } from "../../shared/planning/catalogue.ts";
+import { answeredRound, publishAnswer } from "../../shared/publishing/publish.ts";
 import type { Services } from "../../shared/services.ts";
 import { revealFrom } from "../../shared/store/secrets.ts";
 import { conclude, momentOf } from "../../shared/task/conclude.ts";
@@ -11,7 +12,7 @@ import { isClaimed, nextWork } from "../../shared/task/next.ts";
 import { CANCEL_CHECK_MS, pollPaceMs } from "../../shared/task/pace.ts";
 import { WORKFLOW_PREFIX } from "../../shared/task/rounds.ts";
 import { type Shift, stateHandler } from "../../shared/task/shift.ts";
-import { threadOf } from "../../shared/task/state.ts";
+import { type Round, threadOf } from "../../shared/task/state.ts";
 import { createMcpServers, type McpServers } from "./mcp/servers.ts";
 import { prepare } from "./prepare.ts";
 import { runRound } from "./run-round.ts";
@@ -20,8 +21,10 @@ import { runSubTask } from "./sub-task.ts";
 import { type Entry, entryFor, type Toolbox, toolboxOf } from "./toolbox.ts";
 
 const MARGIN_MS = 10_000;
+const TOKEN_COUNT_MS = 500;
 
 type Equipment = { config: Config; toolbox: Toolbox; mcp: McpServers };
+type Spell = Pick<Execution, "shift" | "signal" | "parking" | "marginMs">;
 
 export function createHandler(services: Services, config: Config): StateHandler & { close(): Promise<void> } {
   const mcp = createMcpServers(config.mcpServers, revealFrom(services.secrets));
@@ -46,10 +49,13 @@ async function execute(shift: Shift, equipment: Equipment): Promise<void> {
   });
   if (claimed.length === 0) return;
 
+  const marginMs = Math.min(MARGIN_MS, (deadline - services.clock.now()) / 10);
+  const pace = (): number => (awaitsPlan(shift) ? pollPaceMs(journal.state, services.clock.now()) : CANCEL_CHECK_MS);
+  const signal = shift.watch(pace, marginMs / 2);
   const parking: Execution["parking"] = {};
   let parked = false;
   try {
-    await work(shift, equipment, parking);
+    await work({ shift, signal, parking, marginMs }, equipment);
     if (parking.limit) await shift.halt(parking.limit);
     parked = !parking.handBack && (journal.state.pending.size > 0 || parking.wakeAt !== undefined);
   } finally {
@@ -59,26 +65,46 @@ async function execute(shift: Shift, equipment: Equipment): Promise<void> {
       conclude(services, journal),
     ]);
   }
+  if (await hasPlainAnswer(shift, signal)) await publishAnswer(shift, signal);
 }
 
-async function work(shift: Shift, { config, toolbox, mcp }: Equipment, parking: Execution["parking"]): Promise<void> {
-  const { services, journal, position } = shift;
-  const { state } = journal;
-  const { clock } = services;
-  const planIsComing = (): boolean =>
-    position.next === "plan" && state.rounds.length < position.round && nextWork(state, clock.now()).kind === "plan";
-  const isStreaming = (): boolean => planIsComing() || threadOf(state).at(-1)?.status === "open";
-  const marginMs = Math.min(MARGIN_MS, (shift.deadline - clock.now()) / 10);
-  const signal = shift.watch(() => (isStreaming() ? pollPaceMs(state, clock.now()) : CANCEL_CHECK_MS), marginMs / 2);
+function planIsComing({ services, journal: { state }, position }: Shift): boolean {
+  const isAsked = position.next === "plan" && state.rounds.length < position.round;
+  return isAsked && nextWork(state, services.clock.now()).kind === "plan";
+}
 
+/** Plan ends its work on a round by recording the reply's tokens. */
+function isCounted({ by, tokens }: Round): boolean {
+  return by !== "model" || tokens !== undefined;
+}
+
+function awaitsPlan(shift: Shift): boolean {
+  const last = threadOf(shift.journal.state).at(-1);
+  return planIsComing(shift) || (last !== undefined && !isCounted(last));
+}
+
+/** An answer that needs no model is published from here, which saves the task a state. Summarize takes any other. */
+async function hasPlainAnswer(shift: Shift, signal: AbortSignal): Promise<boolean> {
+  const { services, journal } = shift;
+  const round = answeredRound(shift);
+  if (!round || journal.state.task.request.resultSchema) return false;
+  // A finished task must show all its tokens.
+  await Promise.race([journal.until(() => isCounted(round), signal), services.clock.sleep(TOKEN_COUNT_MS, signal)]);
+  return isCounted(round) && !signal.aborted;
+}
+
+async function work(spell: Spell, { config, toolbox, mcp }: Equipment): Promise<void> {
+  const { shift, signal, parking } = spell;
+  const { services, journal } = shift;
+  const { state } = journal;
   if (state.task.needsPreparing && !state.prepared) await prepare(shift, toolbox, mcp, signal);
-  await journal.until(() => !planIsComing(), signal);
+  await journal.until(() => !planIsComing(shift), signal);
   const round = threadOf(state).at(-1);
   if (!round || round.status === "abandoned" || round.outcome || signal.aborted) return;
 
   const others = new Map<string, Entry>();
   const execution: Execution = {
-    ...{ shift, config, signal, parking, marginMs, progressed: false },
+    ...{ ...spell, config, progressed: false },
     catalogue: await catalogueOf(services, state.prepared?.catalogue),
     slots: pLimit(config.concurrency),
     runSubTask: (call, step, args) => runSubTask(execution, call, step, args),

@@ -106,6 +106,6 @@ function allowanceSpent({ shift }: Execution, scope: Scope, step: StepState, thr
   const total = (measure: (round: Round) => number): number => thread.reduce((sum, round) => sum + measure(round), 0);
   if (thread.length + 1 >= modelCallsFor(scope)) return `${modelCallsFor(scope)} model calls`;
   if (total((round) => round.sites.size) >= steps) return `${steps} steps`;
-  if (total((round) => round.tokens) >= tokens) return `${tokens} tokens`;
+  if (total((round) => round.tokens ?? 0) >= tokens) return `${tokens} tokens`;
   return shift.journal.state.workMs - (step.workMsAtStart ?? 0) >= seconds * 1000 ? `${seconds} seconds` : undefined;
 }

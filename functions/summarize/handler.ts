@@ -1,13 +1,13 @@
 import { modelsOf } from "../../shared/model/models.ts";
 import { mainAssignment } from "../../shared/planning/assignment.ts";
 import { modelRound } from "../../shared/planning/model-round.ts";
+import { publish, publishAnswer } from "../../shared/publishing/publish.ts";
 import type { Services } from "../../shared/services.ts";
 import type { StateHandler } from "../../shared/task/hop.ts";
 import { nextWork } from "../../shared/task/next.ts";
 import { CANCEL_CHECK_MS } from "../../shared/task/pace.ts";
 import { type Shift, stateHandler } from "../../shared/task/shift.ts";
 import { type Round, stepsOf, threadOf } from "../../shared/task/state.ts";
-import { publish } from "./publish.ts";
 
 export function createHandler(services: Services): StateHandler {
   return stateHandler(services, summarize);
@@ -16,24 +16,19 @@ export function createHandler(services: Services): StateHandler {
 async function summarize(shift: Shift): Promise<void> {
   const { services, journal } = shift;
   const { state } = journal;
-  const isDue = (): boolean => !shift.isOver(state) && nextWork(state, services.clock.now()).kind === "summarize";
-  const lastRound = (): Round => threadOf(state).at(-1) as Round;
-  if (!isDue()) return;
+  if (shift.isOver(state) || nextWork(state, services.clock.now()).kind !== "summarize") return;
   const signal = shift.watch(() => CANCEL_CHECK_MS);
   const assignment = mainAssignment(shift);
 
-  const { outcome } = lastRound();
+  const last = threadOf(state).at(-1) as Round;
+  const { outcome } = last;
   if (outcome?.kind !== "answer") {
     const hasModel = modelsOf(services).describe({ role: "summary", model: assignment.agent?.model }) !== undefined;
     if (!hasModel && outcome?.kind === "summarize" && !outcome.explicit) {
-      const lastStep = stepsOf(state, lastRound()).findLast((step) => step.output);
+      const lastStep = stepsOf(state, last).findLast((step) => step.output);
       return publish(shift, { result: lastStep?.output ? await journal.load(lastStep.output) : null }, signal);
     }
     await modelRound(shift, assignment, { role: "summary", signal });
   }
-
-  const answered = lastRound().outcome;
-  if (answered?.kind !== "answer" || !isDue()) return;
-  const value = await journal.load(answered.value);
-  await publish(shift, typeof value === "string" ? { answer: value } : { result: value }, signal);
+  await publishAnswer(shift, signal);
 }

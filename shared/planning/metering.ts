@@ -7,20 +7,19 @@ import { modelLimitReached } from "../task/budget.ts";
 import type { Shift } from "../task/shift.ts";
 import { asText } from "../text.ts";
 
-/** Records the tokens of one model call whose first request has been counted. A further request counts as a call. */
+/** Counts the tokens of one model call whose first request has been counted. A further request counts as a call. */
 export function meter(
   { journal }: Shift,
   round?: number,
-): { onUsage(usage: TokenUsage): void; recorded(): Promise<unknown> } {
-  const appends: Promise<unknown>[] = [];
+): { onUsage(usage: TokenUsage): void; record(): Promise<unknown> } {
+  const requests: TokenUsage[] = [];
   return {
-    onUsage(usage) {
-      const modelCalls = appends.length > 0 ? 1 : 0;
-      const append = journal.append(() => [{ type: "usage", round, modelCalls, ...usage }]);
-      append.catch(() => {});
-      appends.push(append);
-    },
-    recorded: () => Promise.all(appends),
+    onUsage: (usage) => void requests.push(usage),
+    // In one append, so that whoever sees any of a round's usage has all of it.
+    record: () =>
+      journal.append(() =>
+        requests.map((usage, index) => ({ type: "usage", round, modelCalls: index > 0 ? 1 : 0, ...usage })),
+      ),
   };
 }
 
@@ -55,13 +54,13 @@ export async function askOnce(shift: Shift, { prompt, context, schema, ...target
     { role: "user" as const, content: prompt + data },
   ].map(({ role, content }) => ({ role, content: maskText(redactor.text(content), taskId) }));
 
-  const { onUsage, recorded } = meter(shift);
+  const { onUsage, record } = meter(shift);
   const models = modelsOf(services);
   try {
     const request = { ...target, messages, onUsage };
     return schema ? await models.json({ ...request, schema }) : (await models.chat(request)).content;
   } finally {
-    await recorded();
+    await record();
   }
 }
 
@@ -70,7 +69,7 @@ export async function fitToSchema(
   shift: Shift,
   answer: Json,
   question: Omit<Question, "context"> & { schema: JsonObject },
-  results?: string,
+  readResults?: () => Promise<string>,
 ): Promise<Json> {
   const { compileSchema } = await import("../schema-check.ts");
   const check = compileSchema(question.schema);
@@ -85,6 +84,7 @@ export async function fitToSchema(
   if (!modelsOf(shift.services).describe(question))
     throw new ErrandError("bad_result", `The result does not fit its schema: ${check(candidates[0])}`);
   const prompt = `Give the answer to this request as JSON, using only the data.\nRequest: ${question.prompt}`;
+  const results = await readResults?.();
   return askOnce(shift, { ...question, prompt, context: { answer, ...(results && { results }) } });
 }
 

@@ -137,7 +137,7 @@ async function streamReply(
       hangUp.abort(error);
     }
   };
-  const { onUsage, recorded } = meter(shift, round);
+  const { onUsage, record: recordUsage } = meter(shift, round);
   const chat = modelsOf(services).chat({
     ...request,
     onText,
@@ -160,7 +160,7 @@ async function streamReply(
     hangUp.abort(new ErrandError("stopped", "The rest of the reply is not needed."));
     await chatEnded;
   }
-  await Promise.all([recorder.recorded(), recorded()]);
+  await Promise.all([recorder.recorded(), recordUsage()]);
 }
 
 async function abandon(

@@ -171,7 +171,6 @@ function openRound(state: TaskState, entry: EntryOf<"round_opened">): void {
     status: "open",
     statements: [],
     nextLine: 1,
-    tokens: 0,
     replaces,
     sites,
   });
@@ -228,7 +227,8 @@ function decide(state: TaskState, { pendingId, decision, by, reason, at }: Entry
 
 function addUsage(state: TaskState, entry: EntryOf<"usage">): void {
   const { modelCalls = 0, inputTokens = 0, outputTokens = 0 } = entry;
-  if (entry.round) roundOf(state, entry.round).tokens += inputTokens + outputTokens;
+  const round = entry.round ? roundOf(state, entry.round) : undefined;
+  if (round) round.tokens = (round.tokens ?? 0) + inputTokens + outputTokens;
   state.usage.modelCalls += modelCalls;
   state.usage.inputTokens += inputTokens;
   state.usage.outputTokens += outputTokens;

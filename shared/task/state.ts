@@ -32,7 +32,8 @@ export type Round = RoundOpening & {
   sites: Map<string, string>;
   reflection?: Reflection;
   streamedAnswer?: boolean;
-  tokens: number;
+  /** Undefined until the model's reply has been counted. */
+  tokens?: number;
   wakeAt?: number;
 };
 

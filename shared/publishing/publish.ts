@@ -1,24 +1,39 @@
-import { checkClaims } from "../../shared/claims/check.ts";
-import { ErrandError } from "../../shared/errors.ts";
-import type { Json } from "../../shared/json.ts";
-import { mainAssignment } from "../../shared/planning/assignment.ts";
-import { fitToSchema } from "../../shared/planning/metering.ts";
-import { noteCleanRun } from "../../shared/planning/track-record.ts";
-import { transcriptOf } from "../../shared/planning/transcript.ts";
-import { maskText } from "../../shared/privacy/mask.ts";
-import { compileSchema } from "../../shared/schema-check.ts";
-import { conclude } from "../../shared/task/conclude.ts";
-import { filesAtHand } from "../../shared/task/conversation.ts";
-import { sourceTexts, toolResults } from "../../shared/task/evidence.ts";
-import type { TaskRecord } from "../../shared/task/records.ts";
-import { nextRoundNumber, wholeRound } from "../../shared/task/rounds.ts";
-import type { Shift } from "../../shared/task/shift.ts";
-import { type Round, threadOf } from "../../shared/task/state.ts";
+import { checkClaims } from "../claims/check.ts";
+import { ErrandError } from "../errors.ts";
+import type { Json } from "../json.ts";
+import { mainAssignment } from "../planning/assignment.ts";
+import { fitToSchema } from "../planning/metering.ts";
+import { noteCleanRun } from "../planning/track-record.ts";
+import { transcriptOf } from "../planning/transcript.ts";
+import { maskText } from "../privacy/mask.ts";
+import { compileSchema } from "../schema-check.ts";
+import { conclude } from "../task/conclude.ts";
+import { filesAtHand } from "../task/conversation.ts";
+import { sourceTexts, toolResults } from "../task/evidence.ts";
+import { nextWork } from "../task/next.ts";
+import type { TaskRecord } from "../task/records.ts";
+import { nextRoundNumber, wholeRound } from "../task/rounds.ts";
+import type { Shift } from "../task/shift.ts";
+import { type Round, threadOf } from "../task/state.ts";
 import { owedReport } from "./owed-report.ts";
 
 export type Outcome = { answer?: string; result?: Json };
 
 const RESULTS_TOKENS = 3000;
+
+/** The round whose answer is all that the task still waits for. */
+export function answeredRound({ services, journal: { state }, isOver }: Shift): Round | undefined {
+  const last = threadOf(state).at(-1);
+  const isDue = !isOver(state) && nextWork(state, services.clock.now()).kind === "summarize";
+  return isDue && last?.outcome?.kind === "answer" ? last : undefined;
+}
+
+export async function publishAnswer(shift: Shift, signal: AbortSignal): Promise<void> {
+  const outcome = answeredRound(shift)?.outcome;
+  if (outcome?.kind !== "answer") return;
+  const value = await shift.journal.load(outcome.value);
+  await publish(shift, typeof value === "string" ? { answer: value } : { result: value }, signal);
+}
 
 /** Checks what the task has to say, and records it. A report that is still owed is left for Execute to make. */
 export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal): Promise<void> {
@@ -85,12 +100,10 @@ async function validResult(
     if (problem) throw new ErrandError("bad_result", `The plan's result does not fit resultSchema: ${problem}`);
     return result;
   }
-  const transcript = await transcriptOf(
-    shift.journal,
-    thread.filter(({ form }) => form !== "answer"),
-    RESULTS_TOKENS,
-  );
-  const results = transcript.map(({ content }) => content).join("\n");
+  const results = async (): Promise<string> => {
+    const worked = thread.filter(({ form }) => form !== "answer");
+    return (await transcriptOf(shift.journal, worked, RESULTS_TOKENS)).map(({ content }) => content).join("\n");
+  };
   return fitToSchema(
     shift,
     result ?? answer ?? null,

@@ -1,8 +1,8 @@
-import { isObject, type Json, type JsonObject } from "../../shared/json.ts";
-import type { ReportFormat } from "../../shared/task/schema.ts";
-import type { Shift } from "../../shared/task/shift.ts";
-import { goalOf, type TaskState } from "../../shared/task/state.ts";
-import { clip } from "../../shared/text.ts";
+import { isObject, type Json, type JsonObject } from "../json.ts";
+import type { ReportFormat } from "../task/schema.ts";
+import type { Shift } from "../task/shift.ts";
+import { goalOf, type TaskState } from "../task/state.ts";
+import { clip } from "../text.ts";
 import type { Outcome } from "./publish.ts";
 
 const RESEARCH_TOOLS = new Set(["web_search", "deep_search", "fetch_url", "sql", "db_query"]);
