@@ -9,6 +9,7 @@ import { systemClock } from "../../shared/clock.ts";
 import type { Table } from "../../shared/services.ts";
 import { ownRequire } from "../own-files.ts";
 import { type Credentials, serveAwsEndpoint } from "./aws-endpoint.ts";
+import { rememberQuietTails } from "./quiet-tails.ts";
 
 const NAME = "errand";
 
@@ -36,6 +37,7 @@ export async function startTable(
     accountIdEndpointMode: "disabled",
     endpointDiscoveryEnabled: false,
   });
+  rememberQuietTails(client);
   if (isNew) {
     await createTable(client);
     await rm(creating);
