@@ -1,10 +1,11 @@
-// Usage: npx tsx test/bench/files.ts [WTQ_FOLDER]
+// Usage: [ONLY=WORDS] npx tsx test/bench/files.ts [WTQ_FOLDER], where WORDS picks the cases whose label has them.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parse } from "csv-parse/sync";
+import iconv from "iconv-lite";
 import { readFile, sql } from "../files/tools.ts";
 import { toolContext } from "../support/tool-context.ts";
 
@@ -23,8 +24,13 @@ const sale = (id: number) => [
   `item ${id % 997}`,
   (id % 99_991) / 100,
 ];
-const lines = (rows: number, separator: string) =>
-  [HEADER, ...times(rows, sale)].map((row) => row.join(separator)).join("\n");
+const joined = (rows: unknown[][], separator = ",") => rows.map((row) => row.join(separator)).join("\n");
+const lines = (rows: number, separator: string) => joined([HEADER, ...times(rows, sale)], separator);
+/** The usual table with more columns. */
+const widened = (rows: number, labels: string[], cells: (id: number) => unknown[]) => [
+  [...HEADER, ...labels],
+  ...times(rows, (id) => [...sale(id), ...cells(id)]),
+];
 const samples = () => import("../files/samples.ts");
 
 const CASES: Case[] = [
@@ -34,6 +40,54 @@ const CASES: Case[] = [
     name: "sales.csv",
     size: 100_000,
     make: (rows) => `Sales\n\n${lines(rows, ";").replaceAll(".", ",")}\n\nSource: ledger\n`,
+  },
+  {
+    label: "CSV columns of 500 rows and a total",
+    name: "sales.csv",
+    size: 100,
+    make: (width) => {
+      const labels = times(width, (at) => `q${at}`);
+      const rows = widened(500, labels, (id) => times(width, (at) => (at % 2 ? id + at : `$${id}.50`)));
+      const sums = times(width, (at) => (at % 2 ? 124_750 + 500 * at : "$125000.00"));
+      return joined([...rows, ["Total", "", "", "", "", ...sums]]);
+    },
+  },
+  {
+    label: "CSV rows with a title and long quoted cells",
+    name: "sales.csv",
+    size: 2000,
+    make: (rows) =>
+      `Tickets\n${joined(widened(rows, ["text"], (id) => [`"${`${SENTENCE} ""${id}""\r\n`.repeat(20)}"`]))}`,
+  },
+  {
+    label: "CSV rows with three kinds of date and a total",
+    name: "sales.csv",
+    size: 30_000,
+    make: (rows) => {
+      const dates = (id: number, day = 1 + (id % 28)) => [
+        `${day}/${1 + (id % 12)}/2024`,
+        `3/${day}/2024 ${1 + (id % 12)}:${10 + (id % 50)} PM`,
+        `${day} Mar 2024`,
+      ];
+      return `${joined(widened(rows, ["due", "paid", "sent"], dates))}\nTotal,,,,1,,,`;
+    },
+  },
+  {
+    label: "CSV rows of Chinese in GBK, some short",
+    name: "sales.csv",
+    size: 30_000,
+    make: (rows) => {
+      const cells = (id: number) => [`北京市第${id}销售中心`, `2024年3月${1 + (id % 28)}日`, "已付款"];
+      const table = widened(rows, ["客户", "日期", "备注"], (id) => cells(id).slice(0, id % 3 ? 3 : 2));
+      return iconv.encode(joined(table), "gbk");
+    },
+  },
+  {
+    label: "XLSX sheets of 100 rows",
+    name: "sales.xlsx",
+    size: 15,
+    make: async (count) =>
+      (await samples()).workbook(Object.fromEntries(times(count, (at) => [`S${at}`, [HEADER, ...times(100, sale)]]))),
   },
   {
     label: "JSON records",
@@ -104,7 +158,7 @@ async function measure(name: string, path: string): Promise<void> {
 async function measureAll(): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), "errand-bench-"));
   try {
-    for (const { label, name, size, make } of CASES) {
+    for (const { label, name, size, make } of CASES.filter((each) => each.label.includes(process.env.ONLY ?? ""))) {
       for (const count of [size, size * 10]) {
         const path = join(folder, name);
         writeFileSync(path, await make(count));

@@ -73,6 +73,40 @@ describe("a table saved another way", () => {
   });
 });
 
+describe("a long file", () => {
+  const body = `name,n,note\n${many(200, (id) => `r${id},1,x`)}`;
+
+  it("loses its title and footer, and keeps short rows and the gaps inside a cell", async () => {
+    const text = `Sales\n\n${body}short,1\nblank,1,\n\n  "a,b",1,"x\n\ny"\n\nProvisional\n`;
+    const { rows, notes } = await tableOf(text, "csv", "FROM t OFFSET 200");
+    expect(rows).toEqual([
+      ["short", 1, null],
+      ["blank", 1, null],
+      ["a,b", 1, "x\n\ny"],
+    ]);
+    expect(notes).toMatch(/"Sales".*"Provisional".*1 empty row.*1 row \(first row 204\) with fewer cells/s);
+  });
+
+  it("keeps a late row with too many cells", async () => {
+    const { rows, notes } = await tableOf(`${body}a,1,x,y\n`, "csv", "FROM t OFFSET 200");
+    expect(rows).toEqual([["a", 1, "x", "y"]]);
+    expect(notes).toMatch(/first row 202\) with more cells/);
+  });
+
+  it("is refused if a late quote is never closed", async () => {
+    await expect(tableOf(`${body}a,1,"open\nb,1,x\n`)).rejects.toThrow(/quote is not closed/);
+  });
+
+  it("has its subtotals moved, and a total that does not add up kept", async () => {
+    const text = `${body}A total,200,\nb,2,x\nc,3,x\nB total,5,\nd,4,x\nD total,77,\nGrand total,209,\n`;
+    expect((await tableOf(text, "csv", "SELECT name FROM t_totals")).rows.flat()).toEqual([
+      "A total",
+      "B total",
+      "Grand total",
+    ]);
+  });
+});
+
 describe("a column", () => {
   const column = async (values: string[], separator = ",") => {
     const lines = values.map((value) => `x${separator}"${value.replaceAll('"', '""')}"\n`);
@@ -93,6 +127,11 @@ describe("a column", () => {
     [["2024-01-05T10:30:00+02:00"], ["2024-01-05T08:30:00Z"], /UTC/],
     [["13/02/2024", "01/02/2024"], ["2024-02-13", "2024-02-01"], /day first/],
     [["2/13/2024 3:05 PM", "1/2/2024"], ["2024-02-13T15:05:00", "2024-01-02T00:00:00"], /month first/],
+    [
+      ["13.2.2024 1:02:03.25", "1.2.2024 1:02:03 pm", "1.2.2024, 13:05"],
+      ["2024-02-13T01:02:03.25", "2024-02-01T13:02:03", "2024-02-01T13:05:00"],
+      /day first/,
+    ],
     [["01/02/2024", "03/04/2024"], ["01/02/2024", "03/04/2024"], /day or the month first/],
     [["01/02/03"], ["01/02/03"], /which part is the year/],
     [["2024-02-30", "2024-01-01"], ["2024-02-30", "2024-01-01"], /"2024-02-30" is not a date/],

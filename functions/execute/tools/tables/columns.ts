@@ -26,6 +26,17 @@ async function firstValue({ db, rows }: Body, cell: string, condition: string): 
   return (await db.rows<[string]>(`SELECT ${cell} FROM ${rows} AND ${condition} LIMIT 1`))[0]?.[0];
 }
 
+/** The values that a reading fails on, with their counts. It stops at the first, unless that only marks a missing value. */
+async function misfitsIn(body: Body, cell: string, { pattern, convert }: Reading): Promise<Fit["markers"]> {
+  const fails = `${cell} IS NOT NULL AND (NOT regexp_full_match(${cell}, ${literal(pattern)}, 'i') OR ${convert(cell)} IS NULL)`;
+  const first = await firstValue(body, cell, fails);
+  if (first === undefined) return [];
+  if (!isMissingMarker(first)) return [[first, 1]];
+  return body.db.rows(
+    `SELECT ${cell}, count(*)::DOUBLE FROM ${body.rows} AND ${fails} GROUP BY ALL ORDER BY min(rowid) LIMIT 100`,
+  );
+}
+
 /** The sample only rules readings out. A reading is accepted once every row has been checked. */
 async function survey(body: Body, column: Column, opening: string[]): Promise<Survey> {
   const cell = `c${column.index}`;
@@ -34,10 +45,7 @@ async function survey(body: Body, column: Column, opening: string[]): Promise<Su
   const tryReadings = async (readings: Reading[]): Promise<Fit | undefined> => {
     for (const reading of readings) {
       if (!sample.every((text) => matches(reading, text)) || (found.stray && !matches(reading, found.stray))) continue;
-      const misfits = await body.db.rows<[string, number]>(`
-        SELECT ${cell}, count(*)::DOUBLE FROM ${body.rows} AND ${cell} IS NOT NULL
-          AND (NOT regexp_full_match(${cell}, ${literal(reading.pattern)}, 'i') OR ${reading.convert(cell)} IS NULL)
-        GROUP BY ALL ORDER BY min(rowid) LIMIT 100`);
+      const misfits = await misfitsIn(body, cell, reading);
       const stray = misfits.find(([text]) => !isMissingMarker(text));
       if (!stray) return { reading, markers: misfits };
       found.stray = stray[0];
@@ -90,17 +98,18 @@ async function unitsOf({ db, rows }: Body, cell: string, reading: Reading): Prom
   return units.flat();
 }
 
-async function readingNote(body: Body, column: Survey, reading: Reading): Promise<string | undefined> {
-  const { grid, db, rows } = body;
-  const cell = `c${column.index}`;
+async function readingNote({ grid, db }: Body, column: Survey, reading: Reading): Promise<string | undefined> {
   const name = quoted(column.name);
   const wasText = reading.kind === "number" && grid.numberColumns?.has(column.index) === false;
   if (reading.note || (column.example && grid.separator !== ",")) {
-    const value = reading.convert(cell);
-    const [[text, read] = ["", ""]] = await db.rows<[string, string]>(`
-      SELECT ${cell}, ${value}::VARCHAR FROM ${rows} AND ${value} IS NOT NULL
-      ORDER BY ${cell} = ${literal(column.example ?? "")} DESC, contains(${cell}, '(') DESC,
-        try_cast(${cell} AS DOUBLE) IS NULL DESC, rowid LIMIT 1`);
+    const seen = [...column.sample, ...(column.stray ? [column.stray] : [])];
+    const text =
+      column.example ??
+      seen.find((value) => value.includes("(")) ??
+      seen.find((value) => Number.isNaN(Number(value))) ??
+      seen[0] ??
+      "";
+    const [[read] = [""]] = await db.rows<[string]>(`SELECT (${reading.convert(`(${literal(text)})`)})::VARCHAR`);
     return `Read ${name} ${reading.note ?? "as numbers"}: ${quoted(text)} is ${read.replace(/\.0$/, "")}.`;
   }
   if (wasText && column.sample.every((text) => text.length < 16))

@@ -70,13 +70,33 @@ export function looksLikeTable({ sample, separator }: DelimitedText): boolean {
   );
 }
 
-/** DuckDB reads regular text many times faster than the lenient parser, and refuses the rest. */
+/**
+ * The text as DuckDB needs it. It would skip empty lines, which may set a title or footer apart, and take an indented
+ * quote for text. Gives nothing if a quoted cell is not closed properly, as it would drop the rows that follow.
+ */
+function evenedOut(text: string, separator: string): string | undefined {
+  const ends = `\\n\\u${separator.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const quotedCell = `(?<![^${ends}])[^\\S${ends}]*((?:"[^"]*")+|")([^${ends}])?`;
+  const emptyLine = "(?<![^\\n])(?=\\n)";
+  if (!/^\n|\n\n|"/.test(text)) return text;
+  let isSound = true;
+  const evened = text.replace(new RegExp(`${quotedCell}|${emptyLine}`, "g"), (_, cell = '""', stray) => {
+    if (cell === '"' || stray) isSound = false;
+    return cell;
+  });
+  return isSound ? evened : undefined;
+}
+
+/** DuckDB reads many times faster than the lenient parser. It refuses a row longer than any in the sample. */
 async function stageRegular(db: Database, { text, separator, sample }: DelimitedText): Promise<number | undefined> {
-  const width = sample[0]?.length ?? 0;
-  if (sample.length < 100 || sample.some((row) => row.length !== width)) return undefined;
+  if (text.length < SAMPLE_LENGTH && sample.length < 100) return undefined;
+  const evened = evenedOut(text, separator);
+  if (evened === undefined) return undefined;
+  const width = Math.max(1, ...sample.map((row) => row.length));
   const path = join(db.folder, "regular.csv");
-  await writeFile(path, text);
-  return stageFile(db, path, width, `delim = ${literal(separator)}, strict_mode = true`).then(
+  await writeFile(path, evened);
+  // It cannot pad short rows in parallel if a cell may hold a line break.
+  return stageFile(db, path, width, `delim = ${literal(separator)}, parallel = ${!text.includes('"')}`).then(
     () => width,
     () => undefined,
   );
@@ -87,33 +107,29 @@ function isRunaway(cell: string, separator: string): boolean {
   return cell[0] === '"' && /^"[^"\n]*\n[^"]*"/.test(cell) && cell.includes(separator);
 }
 
-async function stageLenient(db: Database, source: DelimitedText, quote: boolean): Promise<Omit<Grid, "notes">> {
+async function stageLenient(db: Database, source: DelimitedText, quote: boolean): Promise<number> {
   const { text, separator, sample } = source;
   // The parser builds a costly error for each row that differs from the first, so a usual one goes before any title.
   const pacer = `${Array(usualLength(sample)).fill("x").join(separator)}\n`;
   const parser = parseStream({ ...LENIENT, delimiter: separator, quote: quote && '"', from: 2 });
-  const rowLengths: number[] = [];
   async function* rows(): AsyncGenerator<string[]> {
     for await (const row of Readable.from([pacer, ...splitText(text, 2 ** 16)]).pipe(parser) as AsyncIterable<
       string[]
     >) {
       const runaway = row.find((cell) => isRunaway(cell, separator));
       if (runaway) throw new CsvError("CSV_QUOTE_NOT_CLOSED", `a quote is not closed at ${quoted(runaway)}`);
-      rowLengths.push(row.some(Boolean) ? row.length : 0);
       yield row;
     }
   }
-  return { width: await stageRows(db, rows()), rowLengths };
+  return stageRows(db, rows());
 }
 
 export async function stageDelimited(db: Database, source: DelimitedText): Promise<Grid> {
   const { name, notes } = source;
   const separator = source.separator === NO_SEPARATOR ? "," : source.separator;
   if (!/\S/.test(source.text)) throw unreadable(name, "is empty.");
-  const width = await stageRegular(db, source);
-  if (width) return { width, separator, notes };
   try {
-    return { ...(await stageLenient(db, source, true)), separator, notes };
+    return { width: (await stageRegular(db, source)) ?? (await stageLenient(db, source, true)), separator, notes };
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     // Programs that write tab-separated text often do no quoting at all. In other files, rows would be lost.
@@ -122,6 +138,6 @@ export async function stageDelimited(db: Database, source: DelimitedText): Promi
       throw corrupt(name, row);
     }
     const note = "Quote marks do not pair up, so they were read as ordinary characters.";
-    return { ...(await stageLenient(db, source, false)), separator, notes: [...notes, note] };
+    return { width: await stageLenient(db, source, false), separator, notes: [...notes, note] };
   }
 }

@@ -6,13 +6,15 @@ import { counted } from "../../../../shared/text.ts";
 import { type Cell, csvLine, MAX_COLUMNS, tidyText } from "./cells.ts";
 import { type Database, literal } from "./duckdb.ts";
 
-/** Describes the table `grid`: every cell of a file as trimmed text or NULL, in columns c0, c1 and so on. */
+/**
+ * Describes the table `grid`: every cell of a file as trimmed text or NULL, in columns c0, c1 and so on. A last column,
+ * `length`, says how many cells the row had.
+ */
 export type Grid = {
   width: number;
   notes: string[];
-  /** For delimited text: the separator, and if rows differ, how many cells each had (0 for an empty row). */
+  /** For delimited text. */
   separator?: string;
-  rowLengths?: number[];
   /** For formats that type their cells: the columns with numbers, and whether any has a fraction. */
   numberColumns?: Map<number, "whole" | "fraction">;
   /** For JSON objects, which need no search for a header: the keys, and the columns that hold lists or objects. */
@@ -20,12 +22,15 @@ export type Grid = {
   nestedColumns?: Set<number>;
 };
 
+/** SQL for all the cells of a row of the grid. */
+export const CELLS = "* EXCLUDE (length)";
+
 /** `trim` costs more than reading the file does, so it is kept for the cells that need it. */
 function trimmed(cell: string): string {
   const blanks = [..." \t\n\u3000"];
   const ends = blanks.map((blank) => `ends_with(${cell}, '${blank}')`).join(" OR ");
   const isPadded = `${cell} < '!' OR starts_with(${cell}, '\u3000') OR ${ends}`;
-  return `if(${isPadded}, nullif(trim(${cell}, '\r${blanks.join("")}'), ''), ${cell})`;
+  return `CASE WHEN ${cell} = '' THEN NULL WHEN ${isPadded} THEN nullif(trim(${cell}, '\r${blanks.join("")}'), '') ELSE ${cell} END`;
 }
 
 export async function stageFile(db: Database, path: string, width: number, options: string): Promise<void> {
@@ -33,10 +38,13 @@ export async function stageFile(db: Database, path: string, width: number, optio
     throw new ErrandError("file_too_large", `A table has ${counted(width, "column")}; the limit is ${MAX_COLUMNS}.`);
   }
   const columns = Array.from({ length: width }, (_, index) => `c${index}`);
+  const lengths = columns.map((column, index) => `WHEN ${column} IS NOT NULL THEN ${index + 1}`).reverse();
+  // No unquoted cell can be a carriage return, so only the cells that a short row lacks are read as NULL.
   await db.rows(`
     CREATE OR REPLACE TABLE grid AS
-    SELECT ${columns.map((column) => `${trimmed(column)} AS ${column}`)}
-    FROM read_csv(${literal(path)}, auto_detect = false, header = false, quote = '"', escape = '"',
+    SELECT ${columns.map((column) => `${trimmed(column)} AS ${column}`)}, CASE ${lengths.join(" ")} END AS length
+    FROM read_csv(${literal(path)}, auto_detect = false, header = false, quote = '"', escape = '"', new_line = '\\n',
+      strict_mode = true, null_padding = true, nullstr = '\r', allow_quoted_nulls = false,
       columns = {${columns.map((column) => `${column}: 'VARCHAR'`)}}, ${options})`);
 }
 
@@ -60,8 +68,7 @@ export async function stageRows(db: Database, rows: Iterable<Cell[]> | AsyncIter
   }
   await pipeline(chunks, createWriteStream(path), { signal: db.signal });
   const lineBytes = Math.max(2 ** 21, longestLine * 4);
-  const options = `delim = ',', new_line = '\\n', null_padding = true, parallel = false, max_line_size = ${lineBytes}`;
-  await stageFile(db, path, width, options);
+  await stageFile(db, path, width, `delim = ',', parallel = false, max_line_size = ${lineBytes}`);
   return width;
 }
 

@@ -48,17 +48,27 @@ function formattedNumber(convention: Convention, decimal: string, thousands: str
   };
 }
 
-const TIMES = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"];
+/** Each format, after a LIKE pattern that picks it: a format that fails costs ten times one that fits. */
+const TIMES = [
+  ["%:%:%m", "%I:%M:%S %p"],
+  ["%:%m", "%I:%M %p"],
+  ["%:%.%", "%H:%M:%S %f"],
+  ["%:%:%", "%H:%M:%S"],
+  ["%:%", "%H:%M"],
+];
 const TIME = r`,? \d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: [AP]M)?`;
 
 /** A reading for dates alone, then one for dates with times. */
 function dates(pattern: string, formats: string[], facts: Partial<Reading> = {}): Reading[] {
-  const parse = (cell: string, all: string[]): string =>
-    `try_strptime(trim(regexp_replace(${cell}, '[-/, 年月日]+|[.]( |$)', ' ', 'g')), [${all.map(literal)}])`;
-  const withTimes = formats.flatMap((format) => [format, ...TIMES.map((time) => `${format} ${time}`)]);
+  const parse = (cell: string, time = ""): string =>
+    `try_strptime(translate(${cell}, '-/.,年月日', '       '), [${formats.map((format) => literal(`${format} ${time}`.trim()))}])`;
+  const withTime = (cell: string): string => {
+    const cases = TIMES.map(([shape, time]) => `WHEN ${cell} ILIKE '${shape}' THEN ${parse(cell, time)}`);
+    return `CASE ${cases.join(" ")} ELSE ${parse(cell)} END`;
+  };
   return [
-    { kind: "date", pattern, convert: (cell) => `${parse(cell, formats)}::DATE`, ...facts },
-    { kind: "date", pattern: `(?:${pattern})(?:${TIME})?`, convert: (cell) => parse(cell, withTimes), ...facts },
+    { kind: "date", pattern, convert: (cell) => `${parse(cell)}::DATE`, ...facts },
+    { kind: "date", pattern: `(?:${pattern})(?:${TIME})?`, convert: withTime, ...facts },
   ];
 }
 
@@ -99,9 +109,9 @@ export const READINGS: Reading[] = [
     convert: cast("TIMESTAMPTZ"),
     note: "as times in UTC",
   },
-  ...dates(r`[12]\d{3}[-/.年]\d\d?[-/.月]\d\d?日?`, ["%Y %m %d", "%Y.%m.%d"]),
-  ...dates(YEAR_LAST, ["%d %m %Y", "%d.%m.%Y"], { convention: "day first", note: "as dates with the day first" }),
-  ...dates(YEAR_LAST, ["%m %d %Y", "%m.%d.%Y"], { convention: "month first", note: "as dates with the month first" }),
+  ...dates(r`[12]\d{3}[-/.年]\d\d?[-/.月]\d\d?日?`, ["%Y %m %d"]),
+  ...dates(YEAR_LAST, ["%d %m %Y"], { convention: "day first", note: "as dates with the day first" }),
+  ...dates(YEAR_LAST, ["%m %d %Y"], { convention: "month first", note: "as dates with the month first" }),
   ...dates(r`\d\d?[- ]${MONTH}[- ]\d{4}|${MONTH} \d\d?,? \d{4}`, ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]),
   // How exports stop Excel from dropping leading zeros.
   { kind: "other", pattern: '="[^"]*"', convert: (cell) => `${cell}[3:-2]`, note: "as text" },

@@ -2,7 +2,7 @@ import { counted } from "../../../../shared/text.ts";
 import { listed, quoted } from "../files/wording.ts";
 import { type Column, type TypedColumn, typeColumns } from "./columns.ts";
 import { type Database, identifier, literal } from "./duckdb.ts";
-import type { Grid } from "./grid.ts";
+import { CELLS, type Grid } from "./grid.ts";
 import { filled, findHeader, type Header, isFigure, quotedRow, type Row, uniqueName } from "./header.ts";
 import { findCandidates, provenTotals } from "./totals.ts";
 
@@ -20,7 +20,7 @@ async function deleteRows(db: Database, condition: string): Promise<number> {
 /** Lone cells at the very end, after a gap or worded as a footnote. */
 async function removeFooter(db: Database, width: number, firstRow: number): Promise<string[]> {
   const tail = await db.rows<[number, ...Row]>(
-    `SELECT rowid::DOUBLE, * FROM grid WHERE rowid >= (SELECT max(rowid) - ${EDGE_ROWS} FROM grid) ORDER BY rowid`,
+    `SELECT rowid::DOUBLE, ${CELLS} FROM grid WHERE rowid >= (SELECT max(rowid) - ${EDGE_ROWS} FROM grid) ORDER BY rowid`,
   );
   const rows = tail.map(([id, ...cells]) => ({ id, cells: filled(cells) }));
   const lastFull = rows.findLastIndex(({ cells }) => cells.length > 1 || cells.some(isFigure));
@@ -33,7 +33,9 @@ async function removeFooter(db: Database, width: number, firstRow: number): Prom
 }
 
 /** Leaves only data and total rows in the grid. */
-async function removeNonData(db: Database, grid: Grid, { labels, firstRow }: Header): Promise<string[]> {
+async function removeNonData(db: Database, grid: Grid, header: Header): Promise<string[]> {
+  const { labels, firstRow } = header;
+  const [[headerLength] = [0]] = await db.rows<[number]>(`SELECT length FROM grid WHERE rowid = ${firstRow - 1}`);
   await deleteRows(db, `rowid < ${firstRow}`);
   const notes = await removeFooter(db, grid.width, firstRow);
   const cells = Array.from({ length: grid.width }, (_, index) => `c${index}`);
@@ -42,30 +44,24 @@ async function removeNonData(db: Database, grid: Grid, { labels, firstRow }: Hea
   const sameAsHeader = labels.flatMap((label, index) => (label ? [`c${index} = ${literal(label)}`] : [])).slice(0, 50);
   const repeats = sameAsHeader.length > 1 ? await deleteRows(db, sameAsHeader.join(" AND ")) : 0;
   if (repeats) notes.push(`Left out ${counted(repeats, "row")} that only repeated the header.`);
-  return notes;
+  return grid.separator ? [...notes, ...(await raggedNotes(db, header, headerLength))] : notes;
 }
 
-async function raggedNotes(db: Database, { rowLengths = [] }: Grid, { labels, firstRow }: Header): Promise<string[]> {
-  const named = labels.findLastIndex(Boolean) + 1;
-  const headerLength = rowLengths[firstRow - 1] ?? 0;
+async function raggedNotes(db: Database, { labels }: Header, headerLength: number): Promise<string[]> {
   const notes: string[] = [];
-  const report = async (ids: number[], condition: string, problem: string): Promise<void> => {
-    if (ids.length === 0) return;
-    const [[count, first] = [0, 0]] = await db.rows<[number, number]>(`
-      SELECT count(*)::DOUBLE, min(rowid)::DOUBLE + 1 FROM grid
-      WHERE rowid IN (SELECT unnest(string_split('${ids}', ','))::BIGINT) AND ${condition}`);
+  const report = async (condition: string, problem: string): Promise<void> => {
+    const [[count, first] = [0, 0]] = await db.rows<[number, number]>(
+      `SELECT count(*)::DOUBLE, min(rowid)::DOUBLE + 1 FROM grid WHERE ${condition}`,
+    );
     if (count) notes.push(`Found ${counted(count, "row")} (first row ${first}) with ${problem}.`);
   };
-  const rowsWhere = (test: (length: number) => boolean): number[] =>
-    named ? rowLengths.flatMap((length, id) => (length > 0 && test(length) ? [id] : [])) : [];
+  const named = labels.findLastIndex(Boolean) + 1;
+  if (named === 0) return notes;
+  await report(`length < ${named}`, "fewer cells than the header; the last columns were left empty");
+  const extra = labels.map((_, index) => `c${index}`).slice(headerLength);
+  if (extra.length === 0) return notes;
   await report(
-    rowsWhere((length) => length < named),
-    "true",
-    "fewer cells than the header; the last columns were left empty",
-  );
-  await report(
-    rowsWhere((length) => length > headerLength),
-    `coalesce(${labels.map((_, index) => `c${index}`).slice(headerLength)}) IS NOT NULL`,
+    `coalesce(${extra}) IS NOT NULL`,
     "more cells than the header; values may have shifted into the wrong columns",
   );
   return notes;
@@ -100,9 +96,9 @@ function selectFrom(columns: TypedColumn[], condition: string): string {
 export async function shapeGrid(db: Database, grid: Grid): Promise<Shape | undefined> {
   const header = grid.keys
     ? { labels: grid.keys, firstRow: 0, notes: [] }
-    : findHeader(await db.rows<Row>(`SELECT * FROM grid LIMIT ${EDGE_ROWS}`));
+    : findHeader(await db.rows<Row>(`SELECT ${CELLS} FROM grid LIMIT ${EDGE_ROWS}`));
   const notes = [...grid.notes, ...header.notes];
-  if (!grid.keys) notes.push(...(await removeNonData(db, grid, header)), ...(await raggedNotes(db, grid, header)));
+  if (!grid.keys) notes.push(...(await removeNonData(db, grid, header)));
   const { columns, notes: naming } = await nameColumns(db, grid.width, header.labels);
   if (columns.length === 0) return undefined;
 

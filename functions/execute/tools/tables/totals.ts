@@ -1,5 +1,6 @@
 import type { TypedColumn } from "./columns.ts";
 import { type Database, literal } from "./duckdb.ts";
+import { CELLS } from "./grid.ts";
 import type { Row } from "./header.ts";
 
 /** A row that may sum the others. Without a label, it is a last row whose first cell is blank. */
@@ -13,7 +14,7 @@ export async function findCandidates(db: Database, columns: number[]): Promise<C
   const label = `coalesce(${columns.slice(0, 3).map((index) => `c${index}`)})`;
   const isLabelled = `regexp_full_match(${label}, ${literal(LABEL)}, 'i')`;
   const rows = await db.rows<[number, string | null, ...Row]>(`
-    SELECT rowid::DOUBLE, if(${isLabelled}, ${label}, NULL), * FROM grid
+    SELECT rowid::DOUBLE, if(${isLabelled}, ${label}, NULL), ${CELLS} FROM grid
     WHERE ${isLabelled} OR (c${columns[0]} IS NULL AND rowid = (SELECT max(rowid) FROM grid))
     ORDER BY rowid LIMIT ${MOST_CANDIDATES + 1}`);
   return rows.map(([id, text, ...cells]) => ({ id, label: text ?? undefined, cells }));
@@ -32,16 +33,24 @@ export async function provenTotals(
 ): Promise<Candidate[]> {
   const values = columns.filter(({ isNumber }) => isNumber).map(({ value }) => `(${value})::DOUBLE`);
   if (values.length === 0 || candidates.length > MOST_CANDIDATES || areLineItems(candidates)) return [];
-  const isCandidate = `rowid IN (${candidates.map(({ id }) => id)})`;
-  // The first figure of each list counts rows.
-  const sums = (window: string): string =>
-    `[${["1.0::DOUBLE", ...values].map((value) => `coalesce(sum(${value}) FILTER (NOT ${isCandidate}) OVER (${window}), 0)`)}]`;
-  const rows = await db.rows<[(number | null)[], number[], number[]]>(`
-    SELECT [NULL, ${values}], ${sums("ORDER BY rowid")}, ${sums("")} FROM grid QUALIFY ${isCandidate} ORDER BY rowid`);
+  const isCandidate = `(rowid IN (${candidates.map(({ id }) => id)}))::INTEGER`;
+  // Odd parts are the candidates, and even parts the rows between them. The first figure of each list counts rows.
+  const parts = new Map(
+    await db.rows<[number, (number | null)[]]>(`
+      SELECT part::DOUBLE, [count(*)::DOUBLE, ${values.map((value) => `sum(${value})`)}]
+      FROM (SELECT 2 * sum(${isCandidate}) OVER (ROWS UNBOUNDED PRECEDING) - ${isCandidate} AS part, * FROM grid)
+      GROUP BY part`),
+  );
+  const plus = (sums: number[], at: number): number[] =>
+    sums.map((sum, column) => sum + (parts.get(2 * at)?.[column] ?? 0));
+  const zeros: number[] = Array(values.length + 1).fill(0);
+  const all = [...candidates.keys(), candidates.length].reduce(plus, zeros);
+  let above = zeros;
 
   return candidates.filter(({ label }, at) => {
-    const [own = [], above = [], all = []] = rows[at] ?? [];
-    const sinceLast = above.map((sum, column) => sum - (rows[at - 1]?.[1][column] ?? 0));
+    const own = [null, ...(parts.get(2 * at + 1)?.slice(1) ?? [])];
+    const sinceLast = plus(zeros, at);
+    above = plus(above, at);
     const stated = own.filter(Boolean).length;
     // Formulas with no saved result leave a bare label.
     if (stated === 0) return label !== undefined && own.every((value) => value === null) && above[0] === all[0];
