@@ -41,6 +41,11 @@ export function elements(parent: Element, localName: string): Element[] {
   return [...parent.querySelectorAll("*")].filter(({ tagName }) => tagName.split(":").at(-1) === localName);
 }
 
+/** For attributes that hold users' text, in which `getAttribute` would leave & as &amp;. */
+export function attributeText(element: Element, name: string): string {
+  return element.getAttributeNode(name)?.value ?? "";
+}
+
 /** The paths that a part refers to, by relationship id. */
 export function relatedParts(parts: Parts, path: string): Map<string | null, string> {
   const folder = posix.dirname(path);

@@ -3,7 +3,8 @@ import { counted } from "../../../../shared/text.ts";
 import { type Cell, csvLine, MAX_CELLS } from "../tables/cells.ts";
 import type { Extracted } from "./extract.ts";
 import type { OpenedFile } from "./format.ts";
-import { elements, relatedParts, unzipParts, xmlPart, zipParts } from "./office.ts";
+import { codeWriter } from "./number-formats.ts";
+import { attributeText, elements, relatedParts, unzipParts, xmlPart, zipParts } from "./office.ts";
 import { tooLarge } from "./wording.ts";
 
 export type Sheet = { name: string; hidden: boolean; rows: Cell[][]; notes: string[] };
@@ -68,15 +69,16 @@ function fillMerges(rows: Cell[][], merges: Merge[]): boolean {
 export async function readSheets(file: OpenedFile): Promise<Sheet[]> {
   const parts = await unzipParts(file);
   const paths = relatedParts(parts, WORKBOOK);
+  const withCodes = codeWriter(parts);
   let cells = 0;
   const facts = elements(xmlPart(parts, WORKBOOK), "sheet").map((sheet) => {
     const path = paths.get(sheet.getAttribute("r:id")) ?? "";
-    const xml = prepared(parts.get(path)?.toString() ?? "");
+    const xml = withCodes(prepared(parts.get(path)?.toString() ?? ""));
     cells += areaOf(xml);
     if (cells > MAX_CELLS) throw tooLarge(file.name, counted(MAX_CELLS, "cell"));
     parts.set(path, Buffer.from(xml));
     return {
-      name: sheet.getAttribute("name"),
+      name: attributeText(sheet, "name"),
       hidden: /hidden/i.test(sheet.getAttribute("state") ?? ""),
       merges: verticalMerges(xml),
       hasHiddenRows: /<row [^<>]*hidden="(1|true)"/.test(xml),
