@@ -23,6 +23,7 @@ describe("a table saved another way", () => {
     ["a sep= line", `sep=:\n${CLEAN.replaceAll(",", ":")}`],
     ["a byte-order mark", `\ufeff${CLEAN}`],
     ["UTF-16", iconv.encode(CLEAN, "utf-16le", { addBOM: true })],
+    ["big-endian UTF-16", iconv.encode(CLEAN, "utf-16be", { addBOM: true })],
     ["UTF-16 with no mark", iconv.encode(CLEAN, "utf-16le")],
     ["gzip", gzipSync(CLEAN)],
     ["separate accents", CLEAN.normalize("NFD")],
@@ -57,7 +58,9 @@ describe("a table saved another way", () => {
 
   it.each([
     ["gbk", "城市,销售额\n北京,100\n上海,200\n广州,300\n", "北京"],
-    ["gbk", `city,sales\n${many(9000, (id) => `Oslo,${id}`)}北京市的销售中心,1\n`, "北京市的销售中心"],
+    ["windows-1252", `city,sales\n${many(40_000, (id) => `Oslo,${id}`)}Zürich,1\n`, "Zürich"],
+    ["windows-1251", "город;сумма\nМосква;1\nКазань;2\n", "Москва"],
+    ["big5", "城市,銷售額\n台北,100\n高雄,200\n", "台北"],
     ["gbk", "city,sales\n北京,1\n上海,2\n", "北京"],
     ["shift_jis", "都市,売上\nとうきょう,100\nおおさか,200\n", "とうきょう"],
     ["windows-1252", "name;note\nMüller;“Preis” in € für Käufer\n", "“Preis” in € für Käufer"],
@@ -65,6 +68,22 @@ describe("a table saved another way", () => {
     const { rows, notes } = await tableOf(iconv.encode(text, encoding));
     expect(rows.flat()).toContain(value);
     expect(notes).toMatch(/not UTF-8/);
+  });
+
+  it.each([
+    ["one late accent", `city,sales\n${many(40_000, (id) => `Oslo,${id}`)}Málaga,1\n`, "Málaga"],
+    [
+      "one accent in English",
+      "note\nThe team is meeting at the café in the morning\n",
+      "The team is meeting at the café in the morning",
+    ],
+    ["the opening letters of a bitmap", "BMI,name\n21,Zoë\n", "Zoë"],
+    ["another encoding's name", "tag,name\n<meta charset=gbk>,价格\n", "价格"],
+    ["what could be UTF-7", "key,name\n1,+ZeVnLIqe-\n", "+ZeVnLIqe-"],
+  ])("knows UTF-8 with %s", async (_, text, value) => {
+    const { rows, notes } = await tableOf(text);
+    expect(rows.at(-1)).toContain(value);
+    expect(notes).toBe("");
   });
 
   it("reads Excel's Unicode Text", async () => {
@@ -155,6 +174,10 @@ describe("a column", () => {
     expect((await tableOf("a;b\n1.234;0.5\n")).rows).toEqual([[1.234, 0.5]]);
   });
 
+  it("says when it may hold spreadsheet dates", async () => {
+    expect((await tableOf("day,paid_on,n\n45306,45310,45000\n")).notes).toMatch(/"day".*dates.*\n.*"paid_on".*30\.$/);
+  });
+
   it("takes its date order from another column", async () => {
     expect((await tableOf("from,to\n01/02/2024,25/02/2024\n")).rows).toEqual([["2024-02-01", "2024-02-25"]]);
   });
@@ -171,6 +194,12 @@ describe("a column", () => {
 });
 
 describe("a header", () => {
+  it("alone is an empty table, whose columns can be summed and searched", async () => {
+    expect(await tableOf("city,sales\n")).toEqual({ columns: ["city", "sales"], rows: [], notes: "" });
+    const query = "SELECT count(*), sum(sales) FROM t WHERE sales > 3 AND city LIKE 'O%'";
+    expect((await tableOf("city,sales\n", "csv", query)).rows).toEqual([[0, null]]);
+  });
+
   it.each([
     ["a,A,,b\n1,2,3,4\n", ["a", "A_2", "column_3", "b"], /blank or repeated/],
     [",name,city\nx,Ann,Rome\ny,Bo,Oslo\n", ["column_1", "name", "city"], /blank/],

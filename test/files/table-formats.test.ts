@@ -33,9 +33,32 @@ describe("a workbook", () => {
     expect(table.notes).toMatch(/above the table: "Orders"\.\n.*"qty" as numbers, though stored as text\.$/);
   });
 
+  it.each<[string, number[], unknown[]]>([
+    ["00000", [1234, 90210, 0, 123456], ["01234", "90210", "00000", "123456"]],
+    ["00000", [12345, 90210], [12345, 90210]],
+    ["00000\\-0000", [12345678], ["01234-5678"]],
+    ['"R&D "000;@', [7], ["R&D 007"]],
+    ["[$-409]000_ ", [7], ["007"]],
+    ["0.00", [7, 1.234], [7, 1.234]],
+    ["#,##0", [7000], [7000]],
+  ])("gives numbers in the format %s as codes only if it pads them: %j", async (format, values, expected) => {
+    const book = await workbook({ S: [["name", "code"], ...values.map((value) => ["x", { value, format }])] });
+    expect(await tableOf(book, "xlsx", "SELECT code FROM t")).toMatchObject({
+      rows: expected.map((value) => [value]),
+      notes: "",
+    });
+  });
+
+  it("names its other tables when the first is a cover sheet", async () => {
+    const cover = [["Report"], ["Author", "Finance"], ["Status", "Draft"], ["Audience", "Board"]];
+    const book = await workbook({ Cover: cover, Data: [["amount"], [1], [2]] });
+    await expect(tableOf(book, "xlsx", "SELECT sum(amount) FROM t")).rejects.toThrow(/t_Data\(amount BIGINT\)/);
+    expect((await tableOf(book, "xlsx", "SELECT count(*) FROM t")).notes).toMatch(/Cover\. .* in t_Data/);
+  });
+
   it("repeats a label that is merged down", async () => {
     const rows = [[], [null, "region", "n"], [null, { value: "North", rowSpan: 2 }, 1], [null, null, 2]];
-    expect(await tableOf(await workbook({ S: rows }), "xlsx")).toMatchObject({
+    expect(await tableOf(await workbook({ "P&L": rows }), "xlsx")).toMatchObject({
       rows: [
         ["North", 1],
         ["North", 2],

@@ -48,9 +48,12 @@ export function notesOn(table: NamedTable, name: string, { tables }: Catalog): s
   const notes = table.notes.map((note) => `${file.name}${table.sheet ? `, sheet ${table.sheet}` : ""}: ${note}`);
   if (name !== stem.toLowerCase()) return notes;
   if (rivals.length) notes.push(`The table ${stem} is ${file.name}, not ${listed(rivals)}.`);
-  // A cover sheet, say. Nobody needs telling that the first sheet was used when it is also the largest.
+  // Nobody needs telling that the first sheet was used when it is the largest, unless it is all text, as a cover is.
   const size = ({ rowCount, columns }: Table): number => rowCount * columns.length;
-  const larger = tables.filter((other) => other.source === table.source && size(other) > size(table));
+  const isText = ({ columns }: Table): boolean => columns.every(({ type }) => type === "VARCHAR");
+  const larger = tables.filter(
+    (other) => other.source === table.source && (size(other) > size(table) || (isText(table) && !isText(other))),
+  );
   if (table.sheet && larger.length) {
     const others = listed(larger.map(({ names }) => names[0] ?? ""));
     notes.push(`${file.name}: The table ${stem} is the first sheet, ${table.sheet}. There is more data in ${others}.`);

@@ -115,7 +115,7 @@ async function readingNote({ grid, db }: Body, column: Survey, reading: Reading)
   if (wasText && column.sample.every((text) => text.length < 16))
     return `Read ${name} as numbers, though stored as text.`;
   const isSerial = (text: string): boolean => Number(text) > 20_000 && Number(text) < 60_000;
-  if (/(\b|_)date(\b|_)|datum|日期/i.test(column.name) && column.sample.every(isSerial)) {
+  if (/(\b|_)(date|day)(\b|_)|_(at|on)$|datum|日期/i.test(column.name) && column.sample.every(isSerial)) {
     return `Kept ${name} as numbers, which may be spreadsheet dates: days since 1899-12-30.`;
   }
   return undefined;
@@ -172,6 +172,8 @@ export async function typeColumns(
 ): Promise<TypedColumn[]> {
   const body = { db, grid, rows: `grid WHERE rowid NOT IN (${[-1, ...without]})` };
   const opening = await db.rows<(string | null)[]>(`SELECT * FROM ${body.rows} LIMIT ${SAMPLE_ROWS}`);
+  // With no rows to go by, a column has no type, so that it can be both summed and searched.
+  if (opening.length === 0) return columns.map((column) => ({ ...column, value: "NULL", isNumber: false, notes: [] }));
   const surveys: Survey[] = [];
   for (const column of columns) {
     const cell = `c${column.index}`;
