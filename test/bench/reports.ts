@@ -39,6 +39,23 @@ function tableOf(length: number): object {
   return { title: "Benchmark", markdown: "", data: { rows } };
 }
 
+function wideTableOf(width: number): object {
+  const rowOf = (id: number): object =>
+    Object.fromEntries(Array.from({ length: width }, (_, at) => [`q${at}`, at % 2 ? id * at : `$${id}.50`]));
+  return { title: "Benchmark", markdown: "", data: { rows: Array.from({ length: 50 }, (_, id) => rowOf(id)) } };
+}
+
+function longCellsOf(sentences: number): object {
+  const text = "快充桩占比已达41%，and demand grew in every region. ".repeat(sentences);
+  return { title: "Benchmark", markdown: "", data: { rows: Array.from({ length: 20 }, (_, id) => ({ id, text })) } };
+}
+
+function lineChartOf(days: number): object {
+  const dayOf = (at: number): string => new Date(at * 86_400_000).toISOString().slice(0, 10);
+  const rows = Array.from({ length: days }, (_, at) => ({ day: dayOf(at), revenue: at % 97, cost: at % 89 }));
+  return { title: "Benchmark", markdown: "~~~chart\ndata: rows\n~~~", data: { rows } };
+}
+
 function claimsOf(sentences: number): () => unknown {
   const figures = Array.from({ length: sentences }, (_, at) => (at * 37.3).toFixed(1));
   const text = figures
@@ -75,6 +92,15 @@ for (const format of reportFormatSchema.options) {
 }
 for (const format of ["xlsx", "csv"]) {
   await compare(`${format}, 10,000 rows`, report(tableOf(10_000), format), report(tableOf(100_000), format));
+}
+for (const [name, make, size] of [
+  ["wide, 10 columns", wideTableOf, 10],
+  ["long cells, 5 sentences", longCellsOf, 5],
+  ["line chart, 500 days", lineChartOf, 500],
+] as const) {
+  for (const format of ["html", "docx", "pptx", "xlsx"]) {
+    await compare(`${name}, ${format}`, report(make(size), format), report(make(size * 10), format));
+  }
 }
 await compare("claims, 400 sentences", claimsOf(200), claimsOf(2000));
 console.table(results);

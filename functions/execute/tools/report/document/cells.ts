@@ -35,8 +35,8 @@ export function formatCode({ decimals, grouped, percent, currency }: NumberForma
   return `${currency ? `\\${currency}` : ""}${grouped ? "#,##0" : "0"}${fraction}${percent ? "%" : ""}`;
 }
 
-/** 0.1 + 0.2 as 0.3. */
-export function withoutNoise(value: number): number {
+/** The 15 digits that a spreadsheet keeps, so 0.1 + 0.2 is 0.3. */
+export function toSheetPrecision(value: number): number {
   return Number.isInteger(value) ? value : Number(value.toPrecision(15));
 }
 

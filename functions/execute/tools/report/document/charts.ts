@@ -1,5 +1,5 @@
 import { type BlockOptions, namesOf } from "./block-options.ts";
-import { formatFor, numbersIn, spansOf, withoutNoise } from "./cells.ts";
+import { formatFor, numbersIn, spansOf, toSheetPrecision } from "./cells.ts";
 import { badReport, columnIndex, type Dataset } from "./datasets.ts";
 import { textWidth } from "./measure.ts";
 import { type Cell, type Chart, type NumberFormat, plainText, type Series, type Table } from "./model.ts";
@@ -100,7 +100,7 @@ function pivot(
   const byName = new Map<string, Map<number, number | null>>();
   for (const [index, row] of rows.entries()) {
     const label =
-      typeof row[x]?.value === "number" && !row[x].spans ? String(withoutNoise(row[x].value)) : labelIn(row[x]);
+      typeof row[x]?.value === "number" && !row[x].spans ? String(toSheetPrecision(row[x].value)) : labelIn(row[x]);
     const key = splitBy === undefined || scatter ? index : label;
     if (!placeOf.has(key)) placeOf.set(key, categories.push(label) - 1);
     const place = placeOf.get(key) ?? 0;
@@ -113,7 +113,7 @@ function pivot(
           `The chart of "${table.name}" has several rows for ${label} and ${name}. Group the rows first.`,
         );
       const value = row[y]?.value;
-      byName.set(name, values.set(place, typeof value === "number" ? withoutNoise(value) : null));
+      byName.set(name, values.set(place, typeof value === "number" ? toSheetPrecision(value) : null));
     }
   }
   if (byName.size > MOST.series)

@@ -1,4 +1,4 @@
-import { spansOf, withoutNoise } from "../document/cells.ts";
+import { spansOf, toSheetPrecision } from "../document/cells.ts";
 import { type Cell, plainText, type Report, type Table } from "../document/model.ts";
 import { flatten, markerOf, sheetOf, sourceBlocks, spelledOut } from "./flatten.ts";
 
@@ -17,7 +17,7 @@ function field(value: string): string {
 function textOf(cell: Cell): string {
   if (typeof cell.value !== "number") return String(cell.value ?? "");
   const keepsUnit = cell.spans && (cell.format?.percent || cell.format?.currency);
-  return keepsUnit ? plainText(spansOf(cell)).replace("−", "-").replace(" ", "") : String(withoutNoise(cell.value));
+  return keepsUnit ? plainText(spansOf(cell)).replace("−", "-").replace(" ", "") : String(toSheetPrecision(cell.value));
 }
 
 function csvOf(rows: string[][]): string {
