@@ -188,6 +188,13 @@ describe("a column", () => {
     expect(rows).toEqual([[1.6, 45_000, "007", 5]]);
   });
 
+  it("takes its date order and its units from every row, whatever its neighbours hold", async () => {
+    const text = `a,b,c,d\n${many(600, () => "01/02/2024,01/02/2024,$1,$1")}13/02/2024,02/13/2024,€1,N/A\n`;
+    const { rows, notes } = await tableOf(text, "csv", "FROM t LIMIT 1");
+    expect(rows).toEqual([["2024-02-01", "2024-01-02", "$1", 1]]);
+    expect(notes).toMatch(/"c" as text: it mixes units.*"N\/A" in "d" as missing/s);
+  });
+
   it("stands alone without being split at its decimal commas", async () => {
     expect((await tableOf("price\n1,5\n2,25\n")).rows).toEqual([[1.5], [2.25]]);
   });

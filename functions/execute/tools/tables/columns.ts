@@ -10,59 +10,99 @@ export type Column = { index: number; name: string };
 export type TypedColumn = Column & { value: string; isNumber: boolean; notes: string[] };
 
 /** `rows` is SQL for the grid's data rows, ending in a WHERE clause. */
-type Body = { db: Database; grid: Grid; rows: string };
-type Fit = { reading: Reading; markers: [text: string, count: number][] };
+type Body = { db: Database; grid: Grid; rows: string; isLong: boolean };
+type Misfits = [text: string, count: number][];
+type Fit = { reading: Reading; markers: Misfits; units: string[] };
 /** Two fits mean that rival conventions give different values, as for the example. */
 type Survey = Column & { sample: string[]; fits: Fit[]; proves?: Convention; example?: string; stray?: string };
 
 const SAMPLE_ROWS = 500;
+/** SQL for what stands beside a cell's number. The match spares most cells the costlier replacement. */
+const UNIT = "if(regexp_full_match(cell, '[-0-9., ]+'), '', regexp_replace(cell, '[-+−–()0-9.,''’ ]+', '', 'g'))";
 const MATCHERS = new Map(READINGS.map((reading) => [reading, new RegExp(`^(?:${reading.pattern})$`, "i")]));
 
 function matches(reading: Reading, text: string): boolean {
   return MATCHERS.get(reading)?.test(text) ?? false;
 }
 
-async function firstValue({ db, rows }: Body, cell: string, condition: string): Promise<string | undefined> {
-  return (await db.rows<[string]>(`SELECT ${cell} FROM ${rows} AND ${condition} LIMIT 1`))[0]?.[0];
+/** SQL for the filled cells of many columns, one to a row. A query for each column would make a wide table slow. */
+function cellsOf(rows: string, columns: Column[]): string {
+  const places = columns.map(({ index }) => index);
+  return `(SELECT rowid AS id, unnest([${places}]) AS place, unnest([${places.map((at) => `c${at}`)}]) AS cell
+    FROM ${rows}) WHERE cell IS NOT NULL`;
 }
 
-/** The values that a reading fails on, with their counts. It stops at the first, unless that only marks a missing value. */
-async function misfitsIn(body: Body, cell: string, { pattern, convert }: Reading): Promise<Fit["markers"]> {
-  const fails = `${cell} IS NOT NULL AND (NOT regexp_full_match(${cell}, ${literal(pattern)}, 'i') OR ${convert(cell)} IS NULL)`;
-  const first = await firstValue(body, cell, fails);
-  if (first === undefined) return [];
-  if (!isMissingMarker(first)) return [[first, 1]];
-  return body.db.rows(
-    `SELECT ${cell}, count(*)::DOUBLE FROM ${body.rows} AND ${fails} GROUP BY ALL ORDER BY min(rowid) LIMIT 100`,
-  );
+/** The columns in which a reading fails on nothing but markers of missing values. The others get a `stray`. */
+async function check(db: Database, rows: string, columns: Survey[], reading: Reading): Promise<Map<Survey, Fit>> {
+  const fits = new Map<Survey, Fit>();
+  if (columns.length === 0) return fits;
+  const isRead = `regexp_full_match(cell, ${literal(reading.pattern)}, 'i') AND ${reading.convert("cell")} IS NOT NULL`;
+  const text = reading.hasUnits ? `if(isRead, ${UNIT}, cell)` : "cell";
+  const found = await db.rows<[number, { isRead: boolean; text: string; count: number }[]]>(`
+    SELECT place, min_by({isRead: isRead, text: text, count: count}, first, 100) FROM (
+      SELECT place, isRead, ${text} AS text, count(*)::DOUBLE AS count, min(id) AS first
+      FROM (SELECT *, ${isRead} AS isRead FROM ${cellsOf(rows, columns)})
+      ${reading.hasUnits ? "" : "WHERE NOT isRead"} GROUP BY ALL
+    ) GROUP BY place, isRead`);
+  for (const column of columns) {
+    const groups = found.flatMap(([place, list]) => (place === column.index ? list : []));
+    const markers: Misfits = groups.filter(({ isRead }) => !isRead).map(({ text, count }) => [text, count]);
+    const units = groups.flatMap(({ isRead, text }) => (isRead ? text : [])).sort();
+    const stray = markers.find(([text]) => !isMissingMarker(text));
+    if (stray) column.stray = stray[0];
+    else fits.set(column, { reading, markers, units });
+  }
+  return fits;
 }
 
-/** The sample only rules readings out. A reading is accepted once every row has been checked. */
-async function survey(body: Body, column: Column, opening: string[]): Promise<Survey> {
-  const cell = `c${column.index}`;
-  const sample = opening.filter((text) => !isMissingMarker(text));
-  const found: Survey = { ...column, sample, fits: [] };
-  const tryReadings = async (readings: Reading[]): Promise<Fit | undefined> => {
-    for (const reading of readings) {
-      if (!sample.every((text) => matches(reading, text)) || (found.stray && !matches(reading, found.stray))) continue;
-      const misfits = await misfitsIn(body, cell, reading);
-      const stray = misfits.find(([text]) => !isMissingMarker(text));
-      if (!stray) return { reading, markers: misfits };
-      found.stray = stray[0];
+/** Gives each column one more fit, if it has one. The sample only rules readings out: every row is then checked. */
+async function findFits(
+  body: Body,
+  columns: Survey[],
+  allows: (column: Survey, reading: Reading) => boolean,
+): Promise<void> {
+  const open = new Set(columns);
+  for (const reading of READINGS) {
+    let likely = [...open].filter(
+      (column) =>
+        allows(column, reading) &&
+        column.sample.every((text) => matches(reading, text)) &&
+        (!column.stray || matches(reading, column.stray)),
+    );
+    // The wrong order of day and month matches the pattern, but seldom lasts beyond the opening rows.
+    if (body.isLong && reading.kind === "date" && reading.convention) {
+      likely = [...(await check(body.db, `${body.rows} AND rowid < ${SAMPLE_ROWS}`, likely, reading)).keys()];
     }
-    return undefined;
-  };
+    for (const [column, fit] of await check(body.db, body.rows, likely, reading)) {
+      column.fits.push(fit);
+      open.delete(column);
+    }
+  }
+}
 
-  const fit = sample.length > 0 ? await tryReadings(READINGS) : undefined;
-  const convention = fit?.reading.convention;
-  if (!fit || !convention) return { ...found, fits: fit ? [fit] : [] };
+async function survey(body: Body, columns: Survey[]): Promise<void> {
+  await findFits(body, columns, ({ sample }) => sample.length > 0);
+  const conventionOf = ({ fits }: Survey): Convention | undefined => fits[0]?.reading.convention;
   // Numbers stored as numbers were staged with a point, which says nothing of how the file's text is written.
-  const isStored = body.grid.numberColumns?.get(column.index) === "fraction";
-  if (isStored && !sample.some((text) => text.includes(","))) return { ...found, fits: [fit] };
-  const rival = await tryReadings(READINGS.filter((reading) => reading.convention === RIVALS[convention]));
-  if (!rival) return { ...found, fits: [fit], proves: convention };
-  const example = await firstValue(body, cell, `${fit.reading.convert(cell)} <> ${rival.reading.convert(cell)}`);
-  return { ...found, fits: example ? [fit, rival] : [fit], example };
+  const isStored = ({ index, sample }: Survey): boolean =>
+    body.grid.numberColumns?.get(index) === "fraction" && !sample.some((text) => text.includes(","));
+  const contested = columns.filter((column) => conventionOf(column) && !isStored(column));
+  await findFits(
+    body,
+    contested,
+    (column, { convention }) => !!convention && RIVALS[convention] === conventionOf(column),
+  );
+  for (const column of contested) {
+    const cell = `c${column.index}`;
+    const [one, rival] = column.fits.map(({ reading }) => reading.convert(cell));
+    if (!rival) {
+      column.proves = conventionOf(column);
+      continue;
+    }
+    const differing = await body.db.rows<[string]>(`SELECT ${cell} FROM ${body.rows} AND ${one} <> ${rival} LIMIT 1`);
+    column.example = differing[0]?.[0];
+    if (!column.example) column.fits.pop();
+  }
 }
 
 /** Other columns settle what one leaves open. Failing that, a file's separator says something of its numbers. */
@@ -89,13 +129,6 @@ function whyText({ sample, stray }: Survey): string | undefined {
   }
   const hasUnits = sample.every((text) => /^-?\d[\d.,]*( \p{L}{1,8}|°[CF]|[万亿])$/u.test(text));
   return hasUnits ? `values such as ${quoted(first)} have a unit in words` : undefined;
-}
-
-async function unitsOf({ db, rows }: Body, cell: string, reading: Reading): Promise<string[]> {
-  const units = await db.rows<[string]>(`
-    SELECT DISTINCT regexp_replace(${cell}, '[-+−–()0-9.,''’ ]+', '', 'g') FROM ${rows}
-    AND regexp_full_match(${cell}, ${literal(reading.pattern)}, 'i') ORDER BY 1 LIMIT 10`);
-  return units.flat();
 }
 
 async function readingNote({ grid, db }: Body, column: Survey, reading: Reading): Promise<string | undefined> {
@@ -135,8 +168,7 @@ async function typeColumn(body: Body, column: Survey, proven: Set<Convention | u
     return asText(`${quoted(example)} could have ${choice}, and nothing in the file settles it`);
   }
 
-  const { reading, markers } = fit;
-  const units = reading.hasUnits ? await unitsOf(body, cell, reading) : [];
+  const { reading, markers, units } = fit;
   if (units.filter(Boolean).length > 1 || (units.length > 1 && units.some((unit) => /[%％]/.test(unit)))) {
     return asText(`it mixes units (${listed(units.map((unit) => unit || "none"))})`);
   }
@@ -170,21 +202,23 @@ export async function typeColumns(
   columns: Column[],
   without: number[],
 ): Promise<TypedColumn[]> {
-  const body = { db, grid, rows: `grid WHERE rowid NOT IN (${[-1, ...without]})` };
-  const opening = await db.rows<(string | null)[]>(`SELECT * FROM ${body.rows} LIMIT ${SAMPLE_ROWS}`);
+  const rows = `grid WHERE rowid NOT IN (${[-1, ...without]})`;
+  const opening = await db.rows<(string | null)[]>(`SELECT * FROM ${rows} LIMIT ${SAMPLE_ROWS}`);
+  const body = { db, grid, rows, isLong: opening.length === SAMPLE_ROWS };
   // With no rows to go by, a column has no type, so that it can be both summed and searched.
   if (opening.length === 0) return columns.map((column) => ({ ...column, value: "NULL", isNumber: false, notes: [] }));
   const surveys: Survey[] = [];
   for (const column of columns) {
     const cell = `c${column.index}`;
     let values = opening.flatMap((row) => row[column.index] ?? []);
-    if (opening.length === SAMPLE_ROWS && values.every(isMissingMarker)) {
+    if (body.isLong && values.every(isMissingMarker)) {
       values = (
         await db.rows<[string]>(`SELECT DISTINCT ${cell} FROM ${body.rows} AND ${cell} NOTNULL LIMIT 100`)
       ).flat();
     }
-    surveys.push(await survey(body, column, values));
+    surveys.push({ ...column, sample: values.filter((text) => !isMissingMarker(text)), fits: [] });
   }
+  await survey(body, surveys);
   const proven = new Set(surveys.map(({ proves }) => proves));
   const typed: TypedColumn[] = [];
   for (const column of surveys) {
