@@ -126,6 +126,12 @@ describe("a long file", () => {
   });
 });
 
+it("reads a table as wide as the limit", async () => {
+  const line = (cell: (at: number) => unknown) => `${Array.from({ length: 2000 }, (_, at) => cell(at))}\n`;
+  const text = line((at) => `q${at}`) + line((at) => at + 0.5).repeat(200);
+  expect((await tableOf(text, "csv", "SELECT sum(q1999) FROM t")).rows).toEqual([[399_900]]);
+});
+
 describe("a column", () => {
   const column = async (values: string[], separator = ",") => {
     const lines = values.map((value) => `x${separator}"${value.replaceAll('"', '""')}"\n`);

@@ -25,6 +25,11 @@ export type Grid = {
 /** SQL for all the cells of a row of the grid. */
 export const CELLS = "* EXCLUDE (length)";
 
+/** Asked apart, as a subquery would call for ORDER BY, and sorting the widest rows takes more memory than there is. */
+export async function lastRowId(db: Database): Promise<number> {
+  return (await db.rows<[number | null]>("SELECT max(rowid)::DOUBLE FROM grid"))[0]?.[0] ?? -1;
+}
+
 /** `trim` costs more than reading the file does, so it is kept for the cells that need it. */
 function trimmed(cell: string): string {
   const blanks = [..." \t\n\u3000"];

@@ -2,7 +2,7 @@ import { counted } from "../../../../shared/text.ts";
 import { listed, quoted } from "../files/wording.ts";
 import { type Column, type TypedColumn, typeColumns } from "./columns.ts";
 import { type Database, identifier, literal } from "./duckdb.ts";
-import { CELLS, type Grid } from "./grid.ts";
+import { CELLS, type Grid, lastRowId } from "./grid.ts";
 import { filled, findHeader, type Header, isFigure, quotedRow, type Row, uniqueName } from "./header.ts";
 import { findCandidates, provenTotals } from "./totals.ts";
 
@@ -20,7 +20,7 @@ async function deleteRows(db: Database, condition: string): Promise<number> {
 /** Lone cells at the very end, after a gap or worded as a footnote. */
 async function removeFooter(db: Database, width: number, firstRow: number): Promise<string[]> {
   const tail = await db.rows<[number, ...Row]>(
-    `SELECT rowid::DOUBLE, ${CELLS} FROM grid WHERE rowid >= (SELECT max(rowid) - ${EDGE_ROWS} FROM grid) ORDER BY rowid`,
+    `SELECT rowid::DOUBLE, ${CELLS} FROM grid WHERE rowid >= ${(await lastRowId(db)) - EDGE_ROWS}`,
   );
   const rows = tail.map(([id, ...cells]) => ({ id, cells: filled(cells) }));
   const lastFull = rows.findLastIndex(({ cells }) => cells.length > 1 || cells.some(isFigure));

@@ -1,6 +1,6 @@
 import type { TypedColumn } from "./columns.ts";
 import { type Database, literal } from "./duckdb.ts";
-import { CELLS } from "./grid.ts";
+import { CELLS, lastRowId } from "./grid.ts";
 import type { Row } from "./header.ts";
 
 /** A row that may sum the others. Without a label, it is a last row whose first cell is blank. */
@@ -15,8 +15,8 @@ export async function findCandidates(db: Database, columns: number[]): Promise<C
   const isLabelled = `regexp_full_match(${label}, ${literal(LABEL)}, 'i')`;
   const rows = await db.rows<[number, string | null, ...Row]>(`
     SELECT rowid::DOUBLE, if(${isLabelled}, ${label}, NULL), ${CELLS} FROM grid
-    WHERE ${isLabelled} OR (c${columns[0]} IS NULL AND rowid = (SELECT max(rowid) FROM grid))
-    ORDER BY rowid LIMIT ${MOST_CANDIDATES + 1}`);
+    WHERE ${isLabelled} OR (c${columns[0]} IS NULL AND rowid = ${await lastRowId(db)})
+    LIMIT ${MOST_CANDIDATES + 1}`);
   return rows.map(([id, text, ...cells]) => ({ id, label: text ?? undefined, cells }));
 }
 
