@@ -59,6 +59,7 @@ describe("a table saved another way", () => {
   it.each([
     ["gbk", "城市,销售额\n北京,100\n上海,200\n广州,300\n", "北京"],
     ["windows-1252", `city,sales\n${many(40_000, (id) => `Oslo,${id}`)}Zürich,1\n`, "Zürich"],
+    ["gbk", `city,sales\n${many(9000, (id) => `Oslo,${id}`)}北京市的销售中心,1\n`, "北京市的销售中心"],
     ["windows-1251", "город;сумма\nМосква;1\nКазань;2\n", "Москва"],
     ["big5", "城市,銷售額\n台北,100\n高雄,200\n", "台北"],
     ["gbk", "city,sales\n北京,1\n上海,2\n", "北京"],
