@@ -9,10 +9,6 @@ import { duration, errorLine, indent, oneLine, paint, print, printJson, say } fr
 
 const LEFT_WAITING = 2;
 
-export function goalOf({ input, workflow }: Task): string {
-  return input ?? (workflow ? `Run the workflow ${workflow}` : "Run the supplied plan");
-}
-
 export function answerOf({ answer, result }: Task): string | undefined {
   return answer || (result === undefined ? undefined : JSON.stringify(result, null, 2));
 }

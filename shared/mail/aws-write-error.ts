@@ -1,13 +1,10 @@
 import { ErrandError, failureOf } from "../errors.ts";
+import { neverConnected } from "../network-errors.ts";
 
-type SdkError = { name?: string; syscall?: string; errors?: SdkError[]; $metadata?: { httpStatusCode?: number } };
+type SdkError = { name?: string; $metadata?: { httpStatusCode?: number } };
 
 /** Refusals that pass, and that come before any work is done. */
 const BUSY = /Throttl|^(TooManyRequests|ResourceConflict|ResourceNotReady|ENILimitReached)Exception$/;
-
-function neverConnected({ syscall, errors }: SdkError): boolean {
-  return errors ? errors.every(neverConnected) : syscall === "connect" || syscall === "getaddrinfo";
-}
 
 /**
  * Sorts the failure of an AWS call that has an effect: safe to try again ("not_sent"), refused for good

@@ -1,6 +1,7 @@
 import { APIConnectionTimeoutError, APIError } from "openai";
 import { ErrandError, messageOf } from "../errors.ts";
 import { isObject, type JsonObject } from "../json.ts";
+import { asText } from "../text.ts";
 import type { Connection } from "./connection.ts";
 import { labelOf } from "./endpoint.ts";
 
@@ -31,10 +32,6 @@ function errorFieldsOf(body: unknown): JsonObject {
   const first = Array.isArray(body) ? body[0] : body;
   const error = isObject(first) ? (first.error ?? first) : first;
   return isObject(error) ? error : { message: String(error ?? "") };
-}
-
-function asText(value: unknown): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 const PASSING_NETWORK_FAULTS = /^(ECONNRESET|EPIPE|EAI_AGAIN|UND_ERR_SOCKET|UND_ERR_CLOSED)$/;

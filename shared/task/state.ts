@@ -145,6 +145,6 @@ export function statusOf(state: TaskState): Status {
   return state.routed ? "running" : "queued";
 }
 
-export function goalOf({ request }: Admission): string {
+export function goalOf({ request }: { request: Pick<Task, "input" | "workflow"> }): string {
   return request.input ?? (request.workflow ? `Run the workflow ${request.workflow}` : "Run the supplied plan");
 }

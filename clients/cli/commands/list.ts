@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
 import { statusSchema } from "../../../shared/task/schema.ts";
+import { goalOf } from "../../../shared/task/state.ts";
 import { clip } from "../../../shared/text.ts";
 import type { ErrandClient, Status, Task } from "../../client.ts";
 import { withErrand } from "../connection.ts";
 import { localTime, printList } from "../listing.ts";
 import { type CommonOptions, examples, wholeNumber, withCommonOptions } from "../options.ts";
-import { goalOf } from "../outcome.ts";
 
 type Options = CommonOptions & { status?: Status; conversation?: string; limit: number };
 
@@ -24,7 +24,7 @@ export function define(command: Command): void {
           TASK: ({ id }) => id,
           STATUS: ({ status }) => status,
           STARTED: ({ createdAt }) => localTime(createdAt),
-          GOAL: (task) => clip(goalOf(task), 60),
+          GOAL: (task) => clip(goalOf({ request: task }), 60),
         },
         whenEmpty: "No tasks.",
       }),

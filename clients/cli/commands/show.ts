@@ -1,11 +1,12 @@
 import { type Command, Option } from "commander";
 import type { StateRecord } from "../../../infra/local/state-history.ts";
 import { ErrandError } from "../../../shared/errors.ts";
+import { goalOf } from "../../../shared/task/state.ts";
 import type { Task } from "../../client.ts";
 import { type Connection, withErrand } from "../connection.ts";
 import { localTime, printResult } from "../listing.ts";
 import { type CommonOptions, examples, withCommonOptions } from "../options.ts";
-import { answerOf, costOf, goalOf, notesAndSources, whatWaits } from "../outcome.ts";
+import { answerOf, costOf, notesAndSources, whatWaits } from "../outcome.ts";
 import { stepLine } from "../progress.ts";
 import { duration, indent, oneLine, printJson } from "../terminal.ts";
 
@@ -34,7 +35,7 @@ async function show(connection: Connection, id: string, options: Options): Promi
 
 function describeTask(connection: Connection, task: Task): string {
   const sections = {
-    Goal: [goalOf(task)],
+    Goal: [goalOf({ request: task })],
     Attached: task.attachments.map(({ name }) => oneLine(name)),
     Plan: [task.plan?.trim()],
     Steps: task.steps.map((step) => stepLine(step, (_style, text) => text)),

@@ -1,6 +1,7 @@
 import type { CallToolResult, Tool as McpTool } from "@modelcontextprotocol/client";
 import { ErrandError, messageOf } from "../../../shared/errors.ts";
 import type { JsonObject } from "../../../shared/json.ts";
+import { causesOf, neverConnected } from "../../../shared/network-errors.ts";
 import { STREAM_ENDED } from "./connection.ts";
 import type { Link } from "./link.ts";
 
@@ -9,7 +10,6 @@ export type Call = { name: string; definition: McpTool; args: JsonObject; signal
 /** The tool runner's signal ends a call. The client's own limit of a minute must not end it sooner. */
 const LONGEST_CALL_MS = 900_000;
 const REASON_CHARS = 700;
-const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"]);
 
 /** Sends a call once. Each error's code tells whether the tool may have run. */
 export async function callTool(link: Link, call: Call): Promise<CallToolResult> {
@@ -55,14 +55,6 @@ export function reasonOf(error: unknown): string {
   });
   const fact = facts.find(Boolean);
   return messageOf(error).slice(0, REASON_CHARS) + (fact ? ` (${fact})` : "");
-}
-
-function causesOf(error: unknown, depth = 6): { code?: unknown; status?: unknown }[] {
-  return error instanceof Error && depth > 0 ? [error as object, ...causesOf(error.cause, depth - 1)] : [];
-}
-
-function neverConnected(error: unknown): boolean {
-  return causesOf(error).some(({ code }) => NEVER_CONNECTED.has(String(code)));
 }
 
 function notSent(name: string, cause: unknown): ErrandError {

@@ -18,6 +18,7 @@ type Thrown = {
   cause?: Thrown;
 };
 
+// Narrower than `neverConnected`: a tool may make several requests, and an error deep in its causes need not be the first's.
 const NEVER_SENT = /^(not_sent|model_busy|ECONNREFUSED|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 const MAYBE_SENT =
   /^(timeout|connection_lost|ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT)|TimeoutError|AbortError)$/;
