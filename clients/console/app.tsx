@@ -10,7 +10,17 @@ import { WorkflowPage } from "./pages/workflow.tsx";
 import { Workflows } from "./pages/workflows.tsx";
 import { t, usePreferences } from "./preferences.ts";
 import { link, route } from "./route.ts";
-import { api, apiKey, forgetUser, identity, inbox, isRefusedKey, refresh, trouble } from "./session.ts";
+import {
+  api,
+  apiKey,
+  forgetUser,
+  identity,
+  inbox,
+  isRefusedKey,
+  refresh,
+  refreshOnOpening,
+  trouble,
+} from "./session.ts";
 import { Brand, Sidebar } from "./sidebar.tsx";
 import { Conversation } from "./task/conversation.tsx";
 import { Icon, IconButton } from "./ui/icon.tsx";
@@ -47,7 +57,7 @@ function Shell(): VNode {
   const [menuOpen, setMenuOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
   const visible = useVisible();
-  useEffect(() => void (visible && refresh()), [visible]);
+  useEffect(() => void (visible && refreshOnOpening()), [visible]);
   useInterval(() => refresh({ quietly: true }), visible && INBOX_POLL_MS);
   useEffect(() => {
     setMenuOpen(false);

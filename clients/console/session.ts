@@ -10,6 +10,9 @@ export const trouble = createStore<Error | undefined>(undefined);
 
 const RECENT_TASKS = 15;
 
+let latestLook = 0;
+let lookUnderWay: Promise<void> | undefined;
+
 export function api(key = apiKey.get()): ErrandClient {
   return new ErrandClient({ url: new URL(".", location.href).href, key });
 }
@@ -19,13 +22,20 @@ export function isRefusedKey(error: unknown): boolean {
 }
 
 export function forgetUser(): void {
+  lookUnderWay = undefined;
   identity.set(undefined);
   inbox.set(undefined);
   recent.set([]);
   trouble.set(undefined);
 }
 
-let latestLook = 0;
+/** For a page that is opening. Its parts all ask at once, and one look serves them. */
+export function refreshOnOpening(): Promise<void> {
+  lookUnderWay ??= refresh().finally(() => {
+    lookUnderWay = undefined;
+  });
+  return lookUnderWay;
+}
 
 /** Reads the inbox, and the recent tasks too unless `quietly` and none of them can have changed. */
 export async function refresh({ quietly = false } = {}): Promise<void> {

@@ -5,7 +5,7 @@ import { titleOf } from "../format.ts";
 import { useAction, useLoad, useTitle } from "../hooks.ts";
 import { t } from "../preferences.ts";
 import { go, link } from "../route.ts";
-import { api, recent, refresh } from "../session.ts";
+import { api, recent, refresh, refreshOnOpening } from "../session.ts";
 import { Button } from "../ui/icon.tsx";
 import { Await, Empty, Problem } from "../ui/states.tsx";
 import { Composer } from "./composer.tsx";
@@ -22,7 +22,7 @@ function withTasks(thread: Task[], more: Task[]): Task[] {
 
 async function loadThread(taskId: string): Promise<Thread> {
   const task = await api().task(taskId);
-  if (!recent.get().some(({ id }) => id === taskId)) void refresh();
+  if (!recent.get().some(({ id }) => id === taskId)) void refreshOnOpening();
   const { tasks, cursor } = await api().tasks({ conversationId: task.conversationId });
   return { tasks: withTasks([task], tasks), cursor };
 }

@@ -4,6 +4,7 @@ import { createMarkdown, isWebLink } from "../../../shared/markdown.ts";
 import type { Task } from "../../client.ts";
 
 const markdown = createMarkdown();
+const LONG_TEXT = 20_000;
 
 type Props = {
   text: string;
@@ -26,8 +27,9 @@ export function Prose({ text, sources, opener }: Props): VNode {
     for (const mark of element.querySelectorAll<HTMLElement>("sup:not(:has(a))"))
       mark.replaceChildren(fileButton(mark.textContent, opener?.(mark.title)));
     for (const scrolls of element.querySelectorAll<HTMLElement>("pre, table")) scrolls.tabIndex = 0;
-  }, [text, sources]);
-  return <div class="prose" ref={root} />;
+    // Each reading of a task brings a new list of the same sources.
+  }, [text, JSON.stringify(sources)]);
+  return <div class={text.length > LONG_TEXT ? "prose long" : "prose"} ref={root} />;
 }
 
 function fileButton(textContent: string, onclick?: () => void): HTMLElement | string {
