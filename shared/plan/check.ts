@@ -1,5 +1,5 @@
 import { ErrandError } from "../errors.ts";
-import { suggestNames } from "../near-names.ts";
+import { nearNames, suggestNames } from "../near-names.ts";
 import { Scopes } from "./scope.ts";
 import { parsePlan } from "./split.ts";
 import {
@@ -42,7 +42,8 @@ export function resolvePlan(text: string, variables?: string[]): { statements: P
 }
 
 export function unknownToolError(name: string, line: number, toolNames: Iterable<string>): ErrandError {
-  const near = suggestNames(name, new Set([...toolNames, ...LANGUAGE_CALLS]));
+  const tools = [...toolNames].filter((tool) => !isLanguageCall(tool));
+  const near = nearNames(name, [...tools, ...LANGUAGE_CALLS]) || suggestNames(name, tools);
   const orVariable = name.includes(".") ? `, and no variable named ${name.split(".")[0]}` : "";
   const hint = near.includes("-") ? ' Call a name that has a hyphen as tools["the-name"](…).' : "";
   return new ErrandError("unknown_tool", `Line ${line}: There is no tool named ${name}${orVariable}.${near}${hint}`);
@@ -51,7 +52,7 @@ export function unknownToolError(name: string, line: number, toolNames: Iterable
 function undefinedNameError(name: string, line: number, scopes: Scopes): ErrandError {
   return new ErrandError(
     "plan_error",
-    `Line ${line}: ${name} is not defined.${suggestNames(name, scopes.definedNames())}`,
+    `Line ${line}: ${name} is not defined.${nearNames(name, scopes.definedNames())}`,
   );
 }
 

@@ -18,6 +18,7 @@ import { meter } from "./metering.ts";
 import { buildPrompt } from "./prompt.ts";
 import { type Reading, sealReply } from "./read-reply.ts";
 import { ReplyRecorder } from "./reply-recorder.ts";
+import { isOffered } from "./shortlist.ts";
 import { noteStumble } from "./track-record.ts";
 import { savedWorkflowSpecs } from "./workflow-spec.ts";
 
@@ -85,6 +86,7 @@ export async function modelRound(shift: Shift, assignment: Assignment, asking: A
   const reading = {
     round: opened.round,
     toolNames: new Set(callable.map(({ name }) => name)),
+    suggestible: callable.filter((tool) => isOffered(tool, assignment.toolLists)).map(({ name }) => name),
     variables: [...valuesLeftBy(state, thread).keys()],
     mayCall,
   };

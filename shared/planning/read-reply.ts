@@ -12,7 +12,14 @@ import { statementsRecord } from "../task/rounds.ts";
 import { MORE_WORK } from "./prompt.ts";
 import type { ReplyRecorder } from "./reply-recorder.ts";
 
-export type Reading = { round: number; toolNames: Set<string>; variables: string[]; mayCall: boolean };
+export type Reading = {
+  round: number;
+  toolNames: Set<string>;
+  /** Those of `toolNames` that are worth naming to a model that called some other. */
+  suggestible: string[];
+  variables: string[];
+  mayCall: boolean;
+};
 
 const UNFENCED = "plan_unfenced";
 const OPENING_CALL = /^(?:(?:const |let )?\w+ = )?(?:await )?([^\s(]+)\(\{/;
@@ -25,7 +32,7 @@ export async function sealReply(
   given: AssistantMessage,
   reading: Reading,
 ): Promise<void> {
-  const { round, toolNames, variables, mayCall } = reading;
+  const { round, toolNames, suggestible, variables, mayCall } = reading;
   const seal = async (form: "plan" | "calls" | "answer", reply: AssistantMessage): Promise<TaskRecord> => ({
     type: "round_sealed",
     round,
@@ -45,11 +52,12 @@ export async function sealReply(
 
   if (plan !== undefined) {
     if (!plan.trim()) throw new ErrandError("empty_reply", "The plan is empty.");
-    const { undefinedName } = checkPlan(plan, { isTool: (name) => toolNames.has(name), toolNames, variables });
+    const isTool = (name: string): boolean => toolNames.has(name);
+    const { undefinedName } = checkPlan(plan, { isTool, toolNames: suggestible, variables });
     if (undefinedName) throw undefinedName;
     recorder.record(await seal("plan", { role: "assistant", content: message.content }));
   } else if (message.calls?.length) {
-    const calls = message.calls.map((call) => resolveCall(call, toolNames));
+    const calls = message.calls.map((call) => resolveCall(call, reading));
     if (calls.every((call) => call.malformed)) {
       throw new ErrandError("bad_call", calls.map((call) => call.malformed).join(" "), {
         cause: { ...message, calls },
@@ -88,12 +96,12 @@ function isMeantAsPlan(prose: string, toolNames: Set<string>): boolean {
   return PLAN_ENDING.test(prose) && [...toolNames].some((name) => prose.includes(`${name}({`));
 }
 
-function resolveCall(call: ModelCall, toolNames: Set<string>): ModelCall {
+function resolveCall(call: ModelCall, { toolNames, suggestible }: Reading): ModelCall {
   if (call.malformed || toolNames.has(call.name)) return call;
   const name = [...toolNames].find((known) => aliasOf(known) === call.name);
   return name
     ? { ...call, name }
-    : { ...call, malformed: `There is no tool named ${call.name}.${suggestNames(call.name, toolNames)}` };
+    : { ...call, malformed: `There is no tool named ${call.name}.${suggestNames(call.name, suggestible)}` };
 }
 
 /** One line for each call, so that a step's line says which call it answers. */

@@ -249,3 +249,20 @@ test("a question about a CSV ends in an answer and a report", async () => {
   expect(textOf(errand.requests[0])).toMatch(/sales.*region.*amount/s);
   expect(await (await errand.client.download(task.files[0].id)).text()).toContain("South");
 });
+
+test("a model that calls a tool unlike any other is told which there are, and is offered no far-fetched one", async () => {
+  const model = [plan("rows = get_sales({})"), plan("answer(sales.length)"), "I cannot."];
+  const { client, requests } = await startErrand({ tools: [spy("price", "read")] }, { model });
+  await client.run({ input: "Sum the sales", tools: ["price"] });
+  expect(textOf(requests[2])).toContain("no tool named get_sales. There is only: price.");
+  expect(textOf(requests[2])).not.toContain("Did you mean");
+});
+
+test("the prompt shows how to read a table only when there is a file", async () => {
+  const { client, requests } = await startErrand({}, { model: () => "Hello." });
+  const { id } = await client.upload("sales.csv", "city,units\nOslo,1\n");
+  await client.run({ input: "How many were sold?", files: [id] });
+  await client.run({ input: "How are you?" });
+  expect(textOf(requests[0])).toContain("Only sql reads a table");
+  expect(textOf(requests[1])).not.toContain("Only sql");
+});

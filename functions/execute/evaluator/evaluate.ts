@@ -1,6 +1,6 @@
 import { type Failure, failureOf, messageOf } from "../../../shared/errors.ts";
 import type { JsonObject } from "../../../shared/json.ts";
-import { suggestNames } from "../../../shared/near-names.ts";
+import { nearNames } from "../../../shared/near-names.ts";
 import { PLAN_GLOBALS } from "../../../shared/plan/globals.ts";
 import type { Statement } from "../../../shared/plan/types.ts";
 import { PlanCompiler } from "./compiler/compiler.ts";
@@ -89,7 +89,7 @@ export function startEvaluation(options: EvaluationOptions): Evaluation {
     if (found.kind === "summarize") return { ...found, variables };
     const { error, line, callId } = found;
     const undefinedName = callId === undefined && /^(\S+) is not defined\.$/.exec(error.message)?.[1];
-    if (undefinedName) error.message += suggestNames(undefinedName, names);
+    if (undefinedName) error.message += nearNames(undefinedName, names);
     return { kind: "failed", error: withLine(error, line), ...(callId !== undefined && { callId }), variables };
   }
 
