@@ -1,6 +1,4 @@
 import * as z from "zod";
-import { failureSchema } from "./errors.ts";
-import { jsonObjectSchema } from "./json.ts";
 import {
   budgetSchema,
   eventSchemas,
@@ -9,6 +7,7 @@ import {
   statusSchema,
   taskSchema,
 } from "./task/schema.ts";
+import { failureSchema, jsonObjectSchema } from "./validation.ts";
 
 const count = z.coerce.number().int().min(1);
 

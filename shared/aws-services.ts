@@ -4,11 +4,11 @@ import { SFNClient } from "@aws-sdk/client-sfn";
 import * as z from "zod";
 import { systemClock } from "./clock.ts";
 import type { Manifest } from "./config/manifest.ts";
-import { parseOrThrow } from "./errors.ts";
 import { log } from "./operations/observe.ts";
 import type { AwsOutlets, Services } from "./services.ts";
 import type { BlobStore } from "./store/blobs.ts";
 import { secretsManagerSecrets } from "./store/secrets-manager.ts";
+import { parseOrThrow } from "./validation.ts";
 
 const environmentSchema = z.object({
   ERRAND_TABLE: z.string(),

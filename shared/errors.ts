@@ -1,7 +1,4 @@
-import * as z from "zod";
-
-export const failureSchema = z.object({ code: z.string(), message: z.string() });
-export type Failure = z.infer<typeof failureSchema>;
+export type Failure = { code: string; message: string };
 
 type ErrorFacts = { retryable?: boolean; retryAfterMs?: number; cause?: unknown };
 
@@ -27,17 +24,4 @@ export function messageOf(error: unknown): string {
 export function failureOf(error: unknown, defaultCode = "internal"): Failure {
   const code = (error as { code?: unknown } | undefined)?.code;
   return { code: typeof code === "string" ? code : defaultCode, message: messageOf(error) };
-}
-
-export function describeIssues(error: z.core.$ZodError): string {
-  return error.issues
-    .slice(0, 8)
-    .map(({ path, message }) => (path.length ? `${z.core.toDotPath(path)}: ${message}` : message))
-    .join("; ");
-}
-
-export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, code: string, subject: string): T {
-  const parsed = schema.safeParse(value);
-  if (!parsed.success) throw new ErrandError(code, `${subject}: ${describeIssues(parsed.error)}`);
-  return parsed.data;
 }

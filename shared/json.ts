@@ -1,12 +1,7 @@
 import { createHash } from "node:crypto";
-import * as z from "zod";
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
-
-/** For values that came through `JSON.parse`, which need no second walk. */
-export const jsonSchema = z.unknown() as z.ZodType<Json, Json>;
-export const jsonObjectSchema = z.record(z.string(), jsonSchema);
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);

@@ -1,7 +1,6 @@
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { findConfig, loadConfig } from "../../infra/load-config.ts";
 import { lockDataFolder } from "../../infra/local/data-folder.ts";
 import type { LocalStack, LocalStackOptions } from "../../infra/local/stack.ts";
 import { failureOf } from "../../shared/errors.ts";
@@ -41,6 +40,8 @@ export async function startOrShare(
 }
 
 async function prepare(options: StackOptions, { dev, ...settings }: Settings): Promise<() => Promise<LocalStack>> {
+  // A command that shares a running stack needs neither this nor the stack's code, and starts sooner without.
+  const { findConfig, loadConfig } = await import("../../infra/load-config.ts");
   const configPath = findConfig(options.config);
   const [config, { startLocalStack }] = await Promise.all([
     loadConfig(configPath),

@@ -1,11 +1,12 @@
 import type { Context, Hono } from "hono";
 import type * as z from "zod";
-import { ErrandError, messageOf, parseOrThrow } from "../../shared/errors.ts";
+import { ErrandError, messageOf } from "../../shared/errors.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { readWithin } from "../../shared/read-within.ts";
 import type { Services } from "../../shared/services.ts";
 import { refuseDeepJson } from "../../shared/task/request.ts";
 import type { Principal } from "../../shared/task/submit.ts";
+import { parseOrThrow } from "../../shared/validation.ts";
 
 export type Env = { Variables: { principal: Principal } };
 

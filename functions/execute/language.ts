@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { Config } from "../../shared/config/config.ts";
 import type { ToolSpec } from "../../shared/config/tool.ts";
-import { isObject, type Json, type JsonObject, jsonObjectSchema, jsonSchema } from "../../shared/json.ts";
+import { isObject, type Json, type JsonObject } from "../../shared/json.ts";
 import { AGENT_PREFIX } from "../../shared/task/rounds.ts";
+import { jsonObjectSchema, jsonSchema } from "../../shared/validation.ts";
 import type { Tool } from "./tools/builtin.ts";
 
 /** A call that the engine itself carries out, because it needs the journal, a model or a person. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { parseOrThrow } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { budgetSchema, permissionSchema } from "../task/schema.ts";
+import { parseOrThrow } from "../validation.ts";
 import { emailSchema, lambdaToolSchema, postgresSchema } from "./executors.ts";
 import { mcpServerSchema } from "./mcp.ts";
 import { modelChoiceSchema, modelsSchema } from "./models.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonObjectSchema } from "../json.ts";
+import { jsonObjectSchema } from "../validation.ts";
 import { secretTextSchema } from "./secret-text.ts";
 
 const templateSchema = z.strictObject({ subject: z.string().optional(), markdown: z.string() });

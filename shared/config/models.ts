@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonObjectSchema } from "../json.ts";
+import { jsonObjectSchema } from "../validation.ts";
 import { secretTextSchema } from "./secret-text.ts";
 
 /** One model call, with its retries and its fallback, ends well inside the Lambda that makes it. */

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { fingerprint, jsonObjectSchema } from "../json.ts";
+import { fingerprint } from "../json.ts";
 import { budgetSchema, permissionSchema, reportFormatSchema } from "../task/schema.ts";
+import { jsonObjectSchema } from "../validation.ts";
 
 const SOURCES = ["schedule", "s3", "sqs", "sns", "event"] as const;
 const RESERVED_PARAMS = ["event", "envelope", "date", "file"];

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { fingerprint, type JsonObject, jsonObjectSchema } from "../json.ts";
+import { fingerprint, type JsonObject } from "../json.ts";
+import { jsonObjectSchema } from "../validation.ts";
 import { aliasOf } from "./alias.ts";
 import { type Endpoint, OPENAI_URL } from "./endpoint.ts";
 import { alternate, type CallTurn, turnsOf } from "./history.ts";

@@ -1,6 +1,7 @@
-import { ErrandError, parseOrThrow } from "../errors.ts";
+import { ErrandError } from "../errors.ts";
 import { nestsDeeperThan } from "../json.ts";
 import { LIMITS } from "../limits.ts";
+import { parseOrThrow } from "../validation.ts";
 import { type TaskRequest, taskRequestSchema } from "./schema.ts";
 
 export function refuseDeepJson(value: unknown, subject: string): void {

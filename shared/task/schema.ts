@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { failureSchema } from "../errors.ts";
-import { jsonObjectSchema, jsonSchema } from "../json.ts";
+import { failureSchema, jsonObjectSchema, jsonSchema } from "../validation.ts";
+import { FINAL_STATUSES, MODES, REPORT_FORMATS, STATUSES } from "./choices.ts";
 
 export const permissionSchema = z.enum(["auto", "ask", "deny"]);
-export const modeSchema = z.enum(["auto", "plan", "react", "workflow"]);
-export const reportFormatSchema = z.enum(["html", "md", "pptx", "docx", "xlsx", "csv"]);
-export const finalStatusSchema = z.enum(["succeeded", "failed", "cancelled"]);
-export const statusSchema = z.enum(["queued", "running", "waiting", ...finalStatusSchema.options]);
+export const modeSchema = z.enum(MODES);
+export const reportFormatSchema = z.enum(REPORT_FORMATS);
+export const finalStatusSchema = z.enum(FINAL_STATUSES);
+export const statusSchema = z.enum(STATUSES);
 
 export const budgetSchema = z
   .strictObject({

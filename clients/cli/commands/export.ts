@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
-import { type FinalStatus, finalStatusSchema } from "../../../shared/task/schema.ts";
+import { FINAL_STATUSES } from "../../../shared/task/choices.ts";
+import type { FinalStatus } from "../../../shared/task/schema.ts";
 import { withErrand } from "../connection.ts";
 import { examples, type StackOptions, wholeNumber, withStackOptions } from "../options.ts";
 import { say } from "../terminal.ts";
@@ -8,7 +9,7 @@ type Options = StackOptions & { status?: FinalStatus; level?: number; limit?: nu
 
 export function define(command: Command): void {
   command
-    .addOption(new Option("--status <status>", "only tasks that ended so").choices(finalStatusSchema.options))
+    .addOption(new Option("--status <status>", "only tasks that ended so").choices(FINAL_STATUSES))
     .option(
       "--level <number>",
       "only tasks with an error at this level: 1 transient, 2 repairable, 3 strategic, 4 fatal, or 0 for none",

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { statusSchema } from "../../../shared/task/schema.ts";
+import { STATUSES } from "../../../shared/task/choices.ts";
 import { goalOf } from "../../../shared/task/state.ts";
 import { clip } from "../../../shared/text.ts";
 import type { ErrandClient, Status, Task } from "../../client.ts";
@@ -13,7 +13,7 @@ const PAGE = 100;
 
 export function define(command: Command): void {
   command
-    .addOption(new Option("--status <status>", "only tasks with this status").choices(statusSchema.options))
+    .addOption(new Option("--status <status>", "only tasks with this status").choices(STATUSES))
     .option("--conversation <id>", "only this conversation's tasks")
     .option("--limit <number>", "how many to list", wholeNumber(1), 20);
   withCommonOptions(command)

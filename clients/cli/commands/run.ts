@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { ErrandError } from "../../../shared/errors.ts";
 import type { JsonObject } from "../../../shared/json.ts";
-import { modeSchema, reportFormatSchema } from "../../../shared/task/schema.ts";
+import { MODES, REPORT_FORMATS } from "../../../shared/task/choices.ts";
 import type { TaskRequest } from "../../client.ts";
 import { withErrand } from "../connection.ts";
 import { readInput, readPlan } from "../files.ts";
@@ -24,9 +24,9 @@ export function define(command: Command): void {
     .addOption(new Option("--plan <file>", "run this plan, with no planning").conflicts("workflow"))
     .option("--workflow <name>", "run a saved workflow")
     .option("--param <name=value>", "a parameter of the plan or workflow; may be repeated", param)
-    .addOption(new Option("--output <format>", "also make a report").choices(reportFormatSchema.options))
+    .addOption(new Option("--output <format>", "also make a report").choices(REPORT_FORMATS))
     .option("--conversation <id>", "any name; tasks that share one share a history and files")
-    .addOption(new Option("--mode <mode>", "how to go about it (default: auto)").choices(modeSchema.options))
+    .addOption(new Option("--mode <mode>", "how to go about it (default: auto)").choices(MODES))
     .option("--agent <name>", "one of the config's agents")
     .option("--review", "show each plan for approval before any of it runs");
   withFollowOptions(command)

@@ -1,8 +1,8 @@
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { ErrandError, messageOf, parseOrThrow } from "../../../shared/errors.ts";
-import { jsonObjectSchema, jsonSchema } from "../../../shared/json.ts";
+import { ErrandError, messageOf } from "../../../shared/errors.ts";
 import { decisionSchema, taskRequestSchema } from "../../../shared/task/schema.ts";
+import { jsonObjectSchema, jsonSchema, parseOrThrow } from "../../../shared/validation.ts";
 import { readInput } from "../files.ts";
 
 const words = z.string().trim().min(1);

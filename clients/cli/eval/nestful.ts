@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod";
 import type { ToolDefinition } from "../../../shared/config/tool.ts";
-import { fingerprint, type Json, type JsonObject, jsonObjectSchema } from "../../../shared/json.ts";
+import { fingerprint, type Json, type JsonObject } from "../../../shared/json.ts";
+import { jsonObjectSchema } from "../../../shared/validation.ts";
 import { readInput } from "../files.ts";
 import { type ExpectedCall, parseCase, parseJson, readJsonLines } from "./case.ts";
 import type { Suite } from "./suite.ts";

@@ -1,9 +1,10 @@
 import { createHmac } from "node:crypto";
 import { type Webhook, webhookUrlSchema } from "../../../shared/config/webhooks.ts";
-import { ErrandError, messageOf, parseOrThrow } from "../../../shared/errors.ts";
+import { ErrandError, messageOf } from "../../../shared/errors.ts";
 import type { Notice } from "../../../shared/operations/notices.ts";
 import type { Services } from "../../../shared/services.ts";
 import { revealFrom } from "../../../shared/store/secrets.ts";
+import { parseOrThrow } from "../../../shared/validation.ts";
 
 export async function postWebhook(
   { secrets, clock }: Services,

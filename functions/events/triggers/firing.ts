@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { type Json, type JsonObject, jsonSchema } from "../../../shared/json.ts";
+import type { Json, JsonObject } from "../../../shared/json.ts";
 import type { ObjectVersion } from "../../../shared/store/objects.ts";
 import { isoTime } from "../../../shared/text.ts";
+import { jsonSchema } from "../../../shared/validation.ts";
 
 /** One thing that happened, whichever way it came. */
 export type Firing = {

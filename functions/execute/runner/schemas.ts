@@ -1,9 +1,10 @@
 import type { Schema } from "../../../shared/config/tool.ts";
-import { describeIssues, ErrandError, messageOf } from "../../../shared/errors.ts";
+import { ErrandError, messageOf } from "../../../shared/errors.ts";
 import { isObject, type Json, nestsDeeperThan } from "../../../shared/json.ts";
 import { LIMITS } from "../../../shared/limits.ts";
-import { suggestNames } from "../../../shared/near-names.ts";
+import { nearNames } from "../../../shared/near-names.ts";
 import { signatureOf } from "../../../shared/routing/signature.ts";
+import { describeIssues } from "../../../shared/validation.ts";
 import { isZod } from "../toolbox.ts";
 import type { Call } from "./types.ts";
 
@@ -25,7 +26,7 @@ export async function checkArguments({ spec, entry }: Call, args: Json): Promise
   const usage = signatureOf({ ...spec, description: "", returns: undefined });
   throw new ErrandError(
     "bad_arguments",
-    `Wrong arguments for ${spec.name}: ${problems.join(" ")}. Call it as ${usage}`,
+    `Wrong arguments for ${spec.name}: ${problems.join(" ").replace(/(?<![.?])$/, ".")} Call it as ${usage}`,
   );
 }
 
@@ -36,7 +37,7 @@ function strayArgument(
 ): string | undefined {
   if (!isObject(args) || !isObject(properties) || additionalProperties !== undefined) return undefined;
   const stray = Object.keys(args).find((key) => !Object.hasOwn(properties, key));
-  return stray && `it has no parameter "${stray}".${suggestNames(stray, Object.keys(properties))}`;
+  return stray && `it has no parameter "${stray}".${nearNames(stray, Object.keys(properties))}`;
 }
 
 /** The result as JSON, within the limits and true to the tool's `returns`. */

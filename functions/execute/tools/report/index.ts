@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { jsonObjectSchema } from "../../../../shared/json.ts";
 import { fileRefSchema, reportFormatSchema } from "../../../../shared/task/schema.ts";
+import { jsonObjectSchema } from "../../../../shared/validation.ts";
 import type { BuiltinGroup, Tool } from "../builtin.ts";
 
 const parameters = z.strictObject({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonObjectSchema } from "../../../../shared/json.ts";
+import { jsonObjectSchema } from "../../../../shared/validation.ts";
 import type { BuiltinGroup, Tool } from "../builtin.ts";
 
 const parameters = z.object({ query: z.string().min(1) });

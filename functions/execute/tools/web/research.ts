@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { NetworkSettings, SearchSettings } from "../../../../shared/config/web.ts";
-import { messageOf, parseOrThrow } from "../../../../shared/errors.ts";
+import { messageOf } from "../../../../shared/errors.ts";
 import type { Json, JsonObject } from "../../../../shared/json.ts";
+import { parseOrThrow } from "../../../../shared/validation.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { fetchPage } from "./fetch-page.ts";
 import { bestPassages, type Passage, splitIntoPassages, takeTurns } from "./passages.ts";

@@ -1,7 +1,8 @@
 import { jsonrepair } from "jsonrepair";
 import * as z from "zod";
-import { messageOf, parseOrThrow } from "../../../../../shared/errors.ts";
-import { isObject, type Json, type JsonObject, jsonSchema } from "../../../../../shared/json.ts";
+import { messageOf } from "../../../../../shared/errors.ts";
+import { isObject, type Json, type JsonObject } from "../../../../../shared/json.ts";
+import { jsonSchema, parseOrThrow } from "../../../../../shared/validation.ts";
 import { badReport } from "./datasets.ts";
 
 const text = z.union([z.string(), z.number()]).transform(String);
