@@ -1,7 +1,8 @@
+import pLimit from "p-limit";
 import { exportQuerySchema, exportSchema } from "../../shared/api-schemas.ts";
 import { errorLevelsOf } from "../../shared/operations/figures.ts";
 import { Journal } from "../../shared/store/journal.ts";
-import { listItems } from "../../shared/store/table.ts";
+import { type Item, listItems } from "../../shared/store/table.ts";
 import { ENDED_TASKS, type Listing, userTasks } from "../../shared/store/task-index.ts";
 import { type ChatTrace, chatTraceOf } from "./chat-trace.ts";
 import { requireAdmin } from "./keys.ts";
@@ -9,6 +10,7 @@ import type { Api } from "./router.ts";
 
 /** How many tasks one request looks at, whether or not they pass the filter. */
 const PAGE = 20;
+const JOURNALS_AT_ONCE = 5;
 
 export function exportRoutes({ route, services }: Api): void {
   route(
@@ -24,16 +26,16 @@ export function exportRoutes({ route, services }: Api): void {
       const partition = users === "all" ? ENDED_TASKS : userTasks(principal.user);
       const range = { newestFirst: true, before: cursor && Buffer.from(cursor, "base64url").toString() };
       const items = await listItems<Listing>(services.table, partition, range, PAGE);
-      const traces: ChatTrace[] = [];
-      for (const { data } of items) {
-        if (status && data.status && data.status !== status) continue;
+      const traceOf = async ({ data }: Item<Listing>): Promise<ChatTrace[]> => {
+        if (status && data.status && data.status !== status) return [];
         const journal = await Journal.open(services, data.taskId);
         const ending = journal?.state.finished?.status;
-        if (!journal || !ending || ending !== (status ?? ending)) continue;
+        if (!journal || !ending || ending !== (status ?? ending)) return [];
         const levels = errorLevelsOf(journal.entries);
-        if (level === undefined || (level === 0 ? levels.length === 0 : levels.includes(level)))
-          traces.push(await chatTraceOf(journal, levels));
-      }
+        const isWanted = level === undefined || (level === 0 ? levels.length === 0 : levels.includes(level));
+        return isWanted ? [await chatTraceOf(journal, levels)] : [];
+      };
+      const traces = (await pLimit(JOURNALS_AT_ONCE).map(items, traceOf)).flat();
       const last = items[PAGE - 1];
       return { traces, cursor: last && Buffer.from(last.sk).toString("base64url") };
     },

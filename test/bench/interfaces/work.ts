@@ -12,7 +12,8 @@ export type Work = {
 };
 
 export const GOAL = "What is the status of order 7?";
-export const PLANNED = '```plan\norder = get_order({ id: "7" })\nanswer(`Order ${order.id} has left the depot.`)\n```';
+export const PLANNED =
+  '```plan\norder = get_order({ id: "7" })\nanswer(`Order ${order.id} has left the depot. `.repeat(300))\n```';
 
 const EACH = "Array.from({ length: Number(params.size ?? params.event.size) }, (_, n) => n)";
 const SECTION =
