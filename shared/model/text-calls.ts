@@ -42,10 +42,12 @@ export function callFromTag(block: string): FoundCall {
   return badArguments(/"name"\s*:\s*"([^"]+)"/.exec(block)?.[1] ?? UNKNOWN_TOOL, block);
 }
 
-/** The calls in the form `{ "tool", "params" }`. An answer may be JSON too, so other shapes give none. */
+/** The calls in the form `{ "tool", "params" }` or `{ "name", "arguments" }`. An answer may be JSON too, so other shapes give none. */
 export function callsFromJson(text: string, tools: Tool[]): FoundCall[] {
   const values = [...jsonValuesIn(text)].flat();
   const calls = values.filter(isObject).flatMap((value): FoundCall[] => {
+    const native = Object.keys(value).join() === "name,arguments" && tools.find(({ name }) => name === value.name);
+    if (native) return [callWith(native.name, value.arguments)];
     const { tool, params, ...rest } = value;
     if (typeof tool !== "string") return [];
     const isBare = Object.keys(rest).length === 0 && tools.some(({ name }) => name === tool);

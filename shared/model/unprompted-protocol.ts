@@ -3,7 +3,8 @@ import { TextProtocolReader } from "./text-reader.ts";
 import type { AssistantMessage } from "./types.ts";
 
 // Only a reply that opens so counts, since an answer may well quote the protocol further down.
-const OPENS_IN_PROTOCOL = /^\s*(?:(?:Thought|Action|Final Answer) ?[:：]|(?:```json\s*)?\{\s*"tool"\s*:)/;
+const OPENS_IN_PROTOCOL =
+  /^\s*(?:(?:Thought|Action|Final Answer) ?[:：]|(?:```json\s*)?\{\s*"(?:tool"|name"\s*:\s*"[^"]+",\s*"arguments")\s*:)/;
 
 /** Some servers ignore `tools` without a word, and their models then write the text protocol of their own accord. */
 export function readUnpromptedProtocol(text: string, toolNames: Iterable<string>): AssistantMessage | undefined {

@@ -18,8 +18,8 @@ answer(\`In \${halls.join(", ")}.\`);
 // Without this, a small model takes a table for a variable.
 const TABLE_EXAMPLE = `Only sql reads a table. An example with another table, for "How many seats has Leeds?":
 \`\`\`plan
-const { rows } = sql({ query: \`SELECT sum(seats) AS total FROM halls WHERE city = 'Leeds'\` });
-answer(\`Leeds has \${rows[0].total} seats.\`);
+const found = sql({ query: \`SELECT sum(seats) AS total FROM halls WHERE city = 'Leeds'\` });
+answer(\`Leeds has \${found.rows[0].total} seats.\`);
 \`\`\``;
 
 const PLANNING = `End with answer(text) if you know the results' fields, summarize() to write the answer from the results, or neither to see them and plan on.

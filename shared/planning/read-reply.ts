@@ -23,6 +23,7 @@ export type Reading = {
 
 const UNFENCED = "plan_unfenced";
 const OPENING_CALL = /^(?:(?:const |let )?\w+ = )?(?:await )?([^\s(]+)\(\{/;
+const CALL_IN_PROSE = /^\{\s*"name"\s*:\s*"([^"]+)",\s*"arguments"\s*:/m;
 const PLAN_ENDING = /^[ \t]*(?:answer|summarize)\(/m;
 
 /** Seals a round on a whole reply, which is a plan, native calls or an answer. Throws what the model should be told. */
@@ -74,12 +75,11 @@ export async function sealReply(
     if (prose.replace(/\W+$/, "") === MORE_WORK)
       throw new ErrandError("more_work", "The results do not yet answer the request.");
     // The model is asked only once, since the user may have wanted to see the code.
-    if (
-      mayCall &&
-      isMeantAsPlan(prose, toolNames) &&
-      !journal.state.rounds.some(({ error }) => error?.code === UNFENCED)
-    ) {
-      throw new ErrandError(UNFENCED, "Nothing was run. Code runs only in a fence that starts with ```plan.");
+    if (mayCall && !journal.state.rounds.some(({ error }) => error?.code === UNFENCED)) {
+      if (isMeantAsPlan(prose, toolNames))
+        throw new ErrandError(UNFENCED, "Nothing was run. Code runs only in a fence that starts with ```plan.");
+      if (toolNames.has(CALL_IN_PROSE.exec(prose)?.[1] ?? ""))
+        throw new ErrandError(UNFENCED, "Nothing was run. To make that call, send it with no other text.");
     }
     recorder.sendProse();
     const value = await journal.store(prose);

@@ -57,8 +57,9 @@ export async function transcriptOf(
     earlierRoom - fixed,
   );
 
+  const told = new Set<string>();
   const tell = (exchange: Exchange, room: number): Message[] =>
-    givenUp.includes(exchange.round) ? resultsAlone(exchange, room) : messagesOf(exchange, room);
+    givenUp.includes(exchange.round) ? resultsAlone(exchange, room, told) : messagesOf(exchange, room);
   return [
     ...listDropped(journal, all.slice(0, all.length - kept.length)),
     ...kept.flatMap((exchange) => tell(exchange, cap)),
@@ -90,8 +91,12 @@ function listResults(findings: Finding[], room: number, verdict = ""): string {
   return [...lines, verdict].filter(Boolean).join("\n");
 }
 
-function resultsAlone({ round, findings }: Exchange, room: number): Message[] {
-  const content = listResults(findings, room, round.reflection?.text);
+/** `told` holds the results that earlier plans gave already, as one that is sent again gets the same. */
+function resultsAlone({ round, findings }: Exchange, room: number, told: Set<string>): Message[] {
+  const lineOf = ({ name, text }: Finding): string => `${name.replace(/#\d+$/, "")} = ${text}`;
+  const fresh = findings.filter((finding) => !told.has(lineOf(finding)));
+  for (const finding of fresh) told.add(lineOf(finding));
+  const content = listResults(fresh, room, round.reflection?.text);
   return content ? [{ role: "user", content }] : [];
 }
 

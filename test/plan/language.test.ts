@@ -108,6 +108,11 @@ describe("errors", () => {
     ["r = read({ rows: [] })\nr.map(x => x)", "missing_field", /^Line 2: r has no method "map"\. Its fields are: rows/],
     ["r = read({ rows: [] })\nfor (const x of r) {}", "missing_field", /^Line 2: r is not a list/],
     ["r = read([])\nanswer(`${r[0]}`)", "missing_field", /r has no item 0\. It is an array of 0 items/],
+    [
+      "r = read({ columns: ['a'], rows: [] })\nanswer(r[0].a)",
+      "missing_field",
+      /no field "0".* The list is r\.rows\.$/,
+    ],
     ["t = {}\nt.n += 1", "missing_field", /^Line 2: t has no field "n"/],
     ["total = 1\nanswer(totl)", "plan_error", /^Line 2: totl is not defined\. Did you mean total/],
     ["a = 1\nif (a) {\n  JSON.parse('{')\n}", "plan_error", /^Line 3: /],

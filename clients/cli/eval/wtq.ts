@@ -11,7 +11,7 @@ export async function readWtq(folder: string): Promise<Suite> {
   const cases = rows.map(({ id, query, file, answers }) =>
     parseCase({
       id,
-      goal: `${query}\nGive only the answer, as the table writes it. Separate several answers with |.`,
+      goal: `${query}\nQuery the table. The final answer is the bare value, or several on lines of their own, with no other words.`,
       files: [join(folder, file)],
       tools: ["sql", "read_file", "run_js"],
       expect: { exactly: answers },

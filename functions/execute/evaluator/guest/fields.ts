@@ -25,6 +25,14 @@ export function createFields({ raise }: Faults): Fields {
     return `It is an array of ${value.length} item${value.length === 1 ? "" : "s"}${items}.`;
   }
 
+  /** For a result that was taken for the list inside it, such as a query's rows. */
+  function pointToList(value: Value, source: string): string {
+    if (typeof value !== "object" || value === null || Array.isArray(value)) return "";
+    const lists = Object.keys(value).filter((name) => Array.isArray(value[name]));
+    const name = lists.find((list) => list === "rows" || typeof value[list][0] === "object") ?? lists[0];
+    return name === undefined ? "" : ` The list is ${source}.${name}.`;
+  }
+
   const field: Fields["field"] = (object, key, line, source, use) => {
     const value = object?.[key];
     if (value !== undefined) return value;
@@ -33,10 +41,9 @@ export function createFields({ raise }: Faults): Fields {
       if (use === "tested" || (use === "kept" && isIndex) || key in Object(object)) return undefined;
     }
     const wanted = isIndex ? `item ${key}` : `field "${String(key)}"`;
-    throw raise(`${source} has no ${wanted}. ${describe(object)} If it may be absent, use ?. or ??.`, {
-      code: "missing_field",
-      line,
-    });
+    const wantsList = typeof key === "number" || key === "length";
+    const advice = (wantsList && pointToList(object, source)) || " If it may be absent, use ?. or ??.";
+    throw raise(`${source} has no ${wanted}. ${describe(object)}${advice}`, { code: "missing_field", line });
   };
 
   return {
@@ -51,7 +58,8 @@ export function createFields({ raise }: Faults): Fields {
     withMethod(object, name, line, source) {
       if (typeof object?.[name] === "function") return object;
       const fault = name === Symbol.iterator ? "is not a list" : `has no method "${String(name)}"`;
-      throw raise(`${source} ${fault}. ${describe(object)}`, { code: "missing_field", line });
+      const advice = name in Array.prototype ? pointToList(object, source) : "";
+      throw raise(`${source} ${fault}. ${describe(object)}${advice}`, { code: "missing_field", line });
     },
   };
 }
