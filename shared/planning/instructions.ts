@@ -18,7 +18,7 @@ answer(\`In \${halls.join(", ")}.\`);
 // Without this, a small model takes a table for a variable.
 const TABLE_EXAMPLE = `Only sql reads a table. An example with another table, for "How many seats has Leeds?":
 \`\`\`plan
-const found = sql({ query: \`SELECT sum(seats) AS total FROM halls WHERE city = 'Leeds'\` });
+const found = sql({ query: \`SELECT sum("seats") AS total FROM "halls" WHERE "city" = 'Leeds'\` });
 answer(\`Leeds has \${found.rows[0].total} seats.\`);
 \`\`\``;
 

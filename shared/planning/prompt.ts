@@ -2,7 +2,6 @@ import type { Message } from "../model/types.ts";
 import { maskText, maskValue } from "../privacy/mask.ts";
 import type { Turn } from "../store/task-index.ts";
 import { filesAtHand, sourcesAtHand } from "../task/conversation.ts";
-import { plansGivenUp } from "../task/policy.ts";
 import type { Shift } from "../task/shift.ts";
 import { failureOfRound, type Round } from "../task/state.ts";
 import { asText } from "../text.ts";
@@ -52,9 +51,7 @@ export async function buildPrompt(
 
   const room = windowTokens - tokensInMessages([system, goal]) - toolTokens(shown) - CLOSING_TOKENS;
   const past = assignment.parent === undefined ? pastMessages(shift, turns) : [];
-  const transcriptRoom = room - Math.min(tokensInMessages(past), room * 0.25);
-  const givenUp = native ? plansGivenUp(journal.state, thread, assignment.parent) : [];
-  const transcript = await transcriptOf(journal, thread, transcriptRoom, givenUp);
+  const transcript = await transcriptOf(journal, thread, room - Math.min(tokensInMessages(past), room * 0.25));
   const history = latestWithin(past, room - tokensInMessages(transcript));
   const closing = closingWords(thread, setting);
   const messages = joinNeighbours([

@@ -24,16 +24,8 @@ export function tokensInMessages(messages: Message[]): number {
   }, 0);
 }
 
-/**
- * The thread's rounds within `room` tokens. The latest always stays, and the oldest give way first. Of the rounds in
- * `givenUp` only the results are shown, as a small model that sees its failed plan writes it again.
- */
-export async function transcriptOf(
-  journal: Journal,
-  thread: Round[],
-  room: number,
-  givenUp: Round[] = [],
-): Promise<Message[]> {
+/** The thread's rounds within `room` tokens. The latest always stays, and the oldest give way first. */
+export async function transcriptOf(journal: Journal, thread: Round[], room: number): Promise<Message[]> {
   const rounds = thread.filter((round) => !isMishap(round) && round.error?.code !== "edited");
   const all = await Promise.all(
     rounds.map((round, index) => exchangeOf(journal, round, index >= rounds.length - ROUNDS_READ_WHOLE)),
@@ -57,13 +49,10 @@ export async function transcriptOf(
     earlierRoom - fixed,
   );
 
-  const told = new Set<string>();
-  const tell = (exchange: Exchange, room: number): Message[] =>
-    givenUp.includes(exchange.round) ? resultsAlone(exchange, room, told) : messagesOf(exchange, room);
   return [
     ...listDropped(journal, all.slice(0, all.length - kept.length)),
-    ...kept.flatMap((exchange) => tell(exchange, cap)),
-    ...tell(latest, latestRoom - latest.fixedTokens),
+    ...kept.flatMap((exchange) => messagesOf(exchange, cap)),
+    ...messagesOf(latest, latestRoom - latest.fixedTokens),
   ];
 }
 
@@ -84,27 +73,19 @@ function verdictOn(round: Round): string {
   return [message && `Error: ${message}`, round.reflection?.text].filter(Boolean).join("\n");
 }
 
-function listResults(findings: Finding[], room: number, verdict = ""): string {
-  const { kept, leftOut } = fitFindings(findings, room + 1);
-  const results = kept.map(({ name, text }) => `${name} = ${text}`);
-  const lines = [results.length > 0 && "Results:", ...results, leftOut > 0 && `(${leftOut} more are not shown.)`];
-  return [...lines, verdict].filter(Boolean).join("\n");
-}
-
-/** `told` holds the results that earlier plans gave already, as one that is sent again gets the same. */
-function resultsAlone({ round, findings }: Exchange, room: number, told: Set<string>): Message[] {
-  const lineOf = ({ name, text }: Finding): string => `${name.replace(/#\d+$/, "")} = ${text}`;
-  const fresh = findings.filter((finding) => !told.has(lineOf(finding)));
-  for (const finding of fresh) told.add(lineOf(finding));
-  const content = listResults(fresh, room, round.reflection?.text);
-  return content ? [{ role: "user", content }] : [];
-}
-
 function messagesOf({ round, said, findings }: Exchange, room: number): Message[] {
-  const verdict = verdictOn(round);
-  if (said.role !== "assistant" || !said.calls?.length)
-    return [said, { role: "user", content: listResults(findings, room, verdict) || "The plan called no tool." }];
   const { kept, leftOut } = fitFindings(findings, room + 1);
+  const verdict = verdictOn(round);
+  if (said.role !== "assistant" || !said.calls?.length) {
+    const results = kept.map(({ name, text }) => `${name} = ${text}`);
+    const lines = [
+      results.length > 0 && "Results:",
+      ...results,
+      leftOut > 0 && `(${leftOut} more are not shown.)`,
+      verdict,
+    ];
+    return [said, { role: "user", content: lines.filter(Boolean).join("\n") || "The plan called no tool." }];
+  }
   // Each native call became one line of the round's plan. A fallback shares its line, and comes later.
   const byLine = new Map(kept.map(({ line, text }) => [line, text]));
   const notShown = leftOut > 0 ? "Not shown, for lack of room." : `Not run. ${failureOfRound(round)?.message ?? ""}`;

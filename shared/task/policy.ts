@@ -1,6 +1,6 @@
 import type { Failure } from "../errors.ts";
 import { failedStreak, isMishap, reflectionOn } from "./reflection.ts";
-import { failureOfRound, type Round, stepsOf, type TaskState } from "./state.ts";
+import { failureOfRound, type Round, type TaskState } from "./state.ts";
 
 const MOST_MISHAPS = 6;
 const MOST_FAILED_ROUNDS = 6;
@@ -26,15 +26,6 @@ export function goesStepwise(state: TaskState, thread: Round[], parent?: string)
   if (parent !== undefined || mode === "react" || thread.some((round) => round.form === "calls")) return true;
   const failedPlans = thread.filter((round) => failureOfRound(round) && !isMishap(round));
   return mode === "auto" && (state.stepwise === true || failedPlans.length >= PLANS_BEFORE_STEPS);
-}
-
-/** The failed plans that came before the thread went step by step, but for any that called a write. */
-export function plansGivenUp(state: TaskState, thread: Round[], parent?: string): Round[] {
-  const firstStep = thread.findIndex((_, index) => goesStepwise(state, thread.slice(0, index), parent));
-  return thread
-    .slice(0, firstStep === -1 ? undefined : firstStep)
-    .filter((round) => round.form !== "calls" && failureOfRound(round))
-    .filter((round) => !stepsOf(state, round).some((step) => step.writes));
 }
 
 /** What follows a thread's last round. The modes differ here and in the prompt, and nowhere else. */

@@ -129,21 +129,6 @@ test("auto falls back from plans to single steps, and last to a person", async (
   });
 });
 
-test("once auto goes step by step, the model sees its failed plans' results, and the text of those that wrote", async () => {
-  const tools = [spy("stock", "read", () => 42), spy("order", "write")];
-  const model = [
-    plan("left = stock({}) // first", "left.no.such"),
-    plan("placed = order({}) // second", "placed.no.such"),
-    plan("nope() // third"),
-    "Done.",
-  ];
-  const { client, requests } = await startErrand({ tools, permissions: { order: "auto" } }, { model });
-  expect((await client.run({ input: "go" })).answer).toBe("Done.");
-  expect(textOf(requests[2])).toContain("// first");
-  expect(textOf(requests[3])).toContain("left = 42");
-  expect(textOf(requests[3]).match(/\/\/ (first|second|third)/g)).toEqual(["// second"]);
-});
-
 test("auto learns that a model whose plans keep failing should go step by step", async () => {
   const errand = await startErrand(
     { tools: [price()] },
