@@ -54,11 +54,14 @@ export async function noteStumble(services: Services, state: TaskState, thread: 
   if (first && first === thread.at(-1) && first.parent === undefined) await mark(services, state, false);
 }
 
-/** Call as a task is answered. One that needed no tool says nothing of either way. */
-export async function noteCleanRun(services: Services, state: TaskState): Promise<void> {
+/**
+ * Call as a task is answered. One that used no tool says nothing of plans. It does count against steps: some servers
+ * drop `tools` without a word, and a model that never sees them never stumbles.
+ */
+export async function noteAnswer(services: Services, state: TaskState): Promise<void> {
   const thread = threadOf(state);
-  const isModelsWork = thread.some((round) => round.by === "model" && round.statements.length > 0);
-  if (isModelsWork && !thread.some(isStumble)) await mark(services, state, true);
+  const usedTools = thread.some((round) => round.by === "model" && round.statements.length > 0);
+  if ((usedTools || state.stepwise) && !thread.some(isStumble)) await mark(services, state, usedTools);
 }
 
 /** Two tasks that are marked together may overwrite each other's mark, which a running tally can bear. */

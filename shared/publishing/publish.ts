@@ -3,7 +3,7 @@ import { ErrandError } from "../errors.ts";
 import type { Json } from "../json.ts";
 import { mainAssignment } from "../planning/assignment.ts";
 import { fitToSchema } from "../planning/metering.ts";
-import { noteCleanRun } from "../planning/track-record.ts";
+import { noteAnswer } from "../planning/track-record.ts";
 import { transcriptOf } from "../planning/transcript.ts";
 import { maskText } from "../privacy/mask.ts";
 import { compileSchema } from "../schema-check.ts";
@@ -67,7 +67,7 @@ export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal)
       ...(params ? wholeRound({ round: nextRoundNumber(state), by: "system", params }, "report(params)") : []),
     ];
   });
-  await Promise.all([publishing, conclude(services, journal), noteCleanRun(services, journal.state)]);
+  await Promise.all([publishing, conclude(services, journal), noteAnswer(services, journal.state)]);
 }
 
 async function checkAnswer(

@@ -36,3 +36,9 @@ test("auto goes back to plans when steps do no better", async () => {
   expect(count(ways.slice(6, 15))).toBeGreaterThanOrEqual(6);
   expect(count(ways.slice(15))).toBeLessThanOrEqual(2);
 });
+
+test("auto goes back to plans when a model going step by step never calls a tool", async () => {
+  const ways = await waysTaken(20, { planning: plan('stock({ id: "guess" })'), stepping: "About five, I think." });
+  expect(count(ways.slice(6, 15))).toBeGreaterThanOrEqual(6);
+  expect(count(ways.slice(15))).toBeLessThanOrEqual(2);
+});
