@@ -129,8 +129,8 @@ export class ErrandClient {
     await this.call("DELETE", path`tasks/${id}`);
   }
 
-  async pending(): Promise<InboxItem[]> {
-    return (await this.call<{ pending: InboxItem[] }>("GET", "pending")).pending;
+  async pending(query: z.infer<typeof api.inboxQuerySchema> = {}): Promise<InboxItem[]> {
+    return (await this.call<{ pending: InboxItem[] }>("GET", "pending", { query })).pending;
   }
 
   decide(

@@ -51,6 +51,7 @@ export const exportSchema = z.object({
   traces: z.array(chatTraceSchema),
   cursor: z.string().optional().describe("A page may be empty and still have one."),
 });
+export const inboxQuerySchema = z.object({ taskId: z.string().optional().describe("Only this task's items.") });
 export const inboxSchema = z.object({ pending: z.array(inboxItemSchema) });
 export const decidedSchema = taskSchema
   .partial()

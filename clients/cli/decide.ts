@@ -40,7 +40,7 @@ export function decide({ taskId, decision, ...wanted }: Choice, options: DecideO
 
 async function findItem(connection: Connection, choice: Omit<Choice, "decision">): Promise<InboxItem> {
   const { taskId, itemId, kinds } = choice;
-  const waiting = (await connection.client.pending()).filter((item) => item.taskId === taskId);
+  const waiting = (await connection.client.pending({ taskId })).filter((item) => item.taskId === taskId);
   const [item, ...others] = waiting.filter(({ id }) => itemId === undefined || id === itemId);
   if (!item) throw new ErrandError("not_found", await whyNothingWaits(connection, taskId, itemId));
   if (others.length > 0) {

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { decidedSchema, inboxSchema, waitQuerySchema } from "../../shared/api-schemas.ts";
+import { decidedSchema, inboxQuerySchema, inboxSchema, waitQuerySchema } from "../../shared/api-schemas.ts";
 import { Journal } from "../../shared/store/journal.ts";
 import { listItems } from "../../shared/store/table.ts";
 import { type Listing, userInbox } from "../../shared/store/task-index.ts";
@@ -15,10 +15,16 @@ const JOURNALS_AT_ONCE = 20;
 
 export function pendingRoutes({ route, services }: Api): void {
   route(
-    { method: "get", path: "/v1/pending", summary: "List all that waits for you", reply: inboxSchema },
-    async ({ principal: { user } }) => {
+    {
+      method: "get",
+      path: "/v1/pending",
+      summary: "List all that waits for you",
+      query: inboxQuerySchema,
+      reply: inboxSchema,
+    },
+    async ({ principal: { user }, query }) => {
       const listed = await listItems<Listing>(services.table, userInbox(user));
-      const taskIds = new Set(listed.map(({ data }) => data.taskId));
+      const taskIds = new Set(listed.map(({ data }) => data.taskId).filter((id) => id === (query.taskId ?? id)));
       const items = await pLimit(JOURNALS_AT_ONCE).map(taskIds, async (taskId) => {
         const journal = await Journal.open(services, taskId);
         return journal ? inboxItems(journal, user) : [];

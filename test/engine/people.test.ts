@@ -217,3 +217,10 @@ test("one plan may repeat a write on purpose, under a new idempotency key each t
   const { result } = await client.run({ plan: "answer([1, 2].map(() => ping()))" });
   expect(new Set(result).size).toBe(2);
 });
+
+test("the inbox can be asked for one task's items, and still shows nobody else's", async () => {
+  const errand = await startErrand({ tools: [spy("pay", "write")] });
+  const [first, second] = [await errand.client.run({ plan: "pay({})" }), await errand.client.run({ plan: "pay({})" })];
+  expect(await errand.client.pending({ taskId: second.id })).toMatchObject([{ taskId: second.id }]);
+  expect(await (await errand.clientFor("other")).pending({ taskId: first.id })).toEqual([]);
+});
