@@ -4,7 +4,6 @@ import { chardet } from "jschardet";
 import { unreadable } from "./wording.ts";
 
 const DETECTION = {
-  maxBytes: Number.MAX_SAFE_INTEGER,
   encodingEra: chardet.EncodingEra.MODERN_WEB,
   // Valid UTF-8 can pass for these, which are written in ASCII.
   excludeEncodings: ["iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext"],
@@ -19,7 +18,7 @@ export function isEncoding(label: string): boolean {
 /** The one place where bytes become text. */
 export function decodeText(bytes: Buffer, name: string, charset?: string): { text: string; notes: string[] } {
   const declared = charset !== undefined && isEncoding(charset);
-  // The detector weighs only its first 16 KB, and a file can be ASCII for longer. Multiples of four keep UTF-16 aligned.
+  // The detector weighs only the start of its input, and a file can be ASCII for longer. Multiples of four keep UTF-16 aligned.
   const start = Math.max(0, bytes.toString("latin1").search(/[\x80-\xff]/) - 32) & ~3;
   const label = declared ? charset : (chardet.detect(bytes.subarray(start), DETECTION).encoding ?? "utf-8");
   // As in browsers, Latin-1 means its Windows superset, which has the euro sign and curly quotes.
