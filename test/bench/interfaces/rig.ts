@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { chromium } from "playwright-core";
 import { ErrandClient } from "../../../clients/client.ts";
-import { writeProject } from "./work.ts";
+import { type Project, writeProject } from "./work.ts";
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
@@ -15,9 +15,9 @@ const BIN = fileURLToPath(new URL("../../../bin/errand.js", import.meta.url));
 const KEY = "benchmark-key-benchmark-key";
 
 /** A real `errand dev` in a process of its own, and each way to reach it. */
-export async function startRig(toolCount: number, modelUrl: string) {
+export async function startRig(project: Project, modelUrl: string) {
   const folder = await mkdtemp(join(tmpdir(), "errand-bench-"));
-  writeProject(folder, toolCount);
+  writeProject(folder, project);
   const env = { OPENAI_BASE_URL: modelUrl, ERRAND_MODEL: "scripted", ERRAND_API_KEY: KEY };
   const dev = spawn(process.execPath, [BIN, "dev", "--port", "0"], {
     cwd: folder,

@@ -42,9 +42,9 @@ const WAYS: Record<string, Way> = {
 };
 
 /** Each piece of work through each interface, from the upload to the result. */
-export async function timeRunning(rig: Rig, only: string[]): Promise<(string | number)[][]> {
+export async function timeRunning(rig: Rig, all: Work[]): Promise<(string | number)[][]> {
   const rows: (string | number)[][] = [["Work", "Size", ...Object.keys(WAYS)]];
-  for (const work of WORK.filter(({ name }) => only.length === 0 || only.includes(name))) {
+  for (const work of all) {
     await WAYS.HTTP(rig, work, work.sizes[0], work.file?.text(work.sizes[0]));
     for (const size of work.sizes) {
       const text = work.file?.text(size);
@@ -58,7 +58,7 @@ export async function timeRunning(rig: Rig, only: string[]): Promise<(string | n
       rows.push(row);
     }
   }
-  for (const size of only.length === 0 ? [1, 10] : []) {
+  for (const size of all === WORK ? [1, 10] : []) {
     const Records = Array.from({ length: size }, () => eventFor({ sqs: QUEUE }, 4).Records[0]);
     const ms = await timed(async () => {
       for (const id of await rig.deliver({ Records })) check(await rig.client.settled(id));

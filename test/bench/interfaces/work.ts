@@ -15,8 +15,8 @@ export const GOAL = "What is the status of order 7?";
 export const PLANNED =
   '```plan\norder = get_order({ id: "7" })\nanswer(`Order ${order.id} has left the depot. `.repeat(300))\n```';
 
-const EACH = "Array.from({ length: Number(params.size ?? params.event.size) }, (_, n) => n)";
-const SECTION =
+export const EACH = "Array.from({ length: Number(params.size ?? params.event.size) }, (_, n) => n)";
+export const SECTION =
   "`## Depot ${n}\\n\\nDepot **${n}** sent ${n * 7} crates.\\n\\n| Day | Crates |\\n|---|---|\\n| Mon | ${n} |`";
 const lines = (count: number, line: (n: number) => string): string =>
   Array.from({ length: count }, (_, n) => `${line(n)}\n`).join("");
@@ -74,17 +74,20 @@ export const WORK: Work[] = [
 
 export const QUEUE = "arn:aws:sqs:us-east-1:000000000000:orders";
 
-/** A project with a workflow and a trigger for each piece of work, among `toolCount` tools. */
-export function writeProject(folder: string, toolCount: number): void {
-  const workflows = Object.fromEntries(WORK.flatMap(({ name, plan }) => (plan ? [[name, plan]] : [])));
-  const triggers = WORK.map(({ name, plan, file }) => ({
+export type Project = { tools: number; work?: Work[]; settings?: object };
+
+/** A project with a workflow and a trigger for each piece of work, among so many tools. */
+export function writeProject(folder: string, { tools, work = [], settings }: Project): void {
+  const all = [...WORK, ...work];
+  const workflows = Object.fromEntries(all.flatMap(({ name, plan }) => (plan ? [[name, plan]] : [])));
+  const triggers = all.map(({ name, plan, file }) => ({
     name,
     event: { source: [name] },
     ...(plan ? { workflow: name } : { input: GOAL }),
     ...(file && { files: { [file.name.split(".")[0]]: `s3://bench/${file.name}` } }),
   }));
-  const config = { workflows, triggers: [...triggers, { name: "queued", sqs: QUEUE, workflow: "map" }] };
-  writeFileSync(join(folder, "tools.json"), JSON.stringify(manyTools(toolCount)));
+  const config = { ...settings, workflows, triggers: [...triggers, { name: "queued", sqs: QUEUE, workflow: "map" }] };
+  writeFileSync(join(folder, "tools.json"), JSON.stringify(manyTools(tools)));
   writeFileSync(
     join(folder, "errand.config.mjs"),
     `import { readFileSync } from "node:fs";
