@@ -17,9 +17,12 @@ export function nearNames(wanted: string, names: Iterable<string>): string {
   return nearest.length ? ` Did you mean ${nearest.map(({ name }) => name).join(", ")}?` : "";
 }
 
-/** The near names, or else all of them if they are few. */
+/** " There is only: a, b.", or nothing if the names are too many to list. */
+export function onlyNames(names: string[]): string {
+  return names.length > 0 && names.length <= MOST_LISTED ? ` There is only: ${names.join(", ")}.` : "";
+}
+
 export function suggestNames(wanted: string, names: Iterable<string>): string {
   const all = [...names];
-  const listed = all.length > 0 && all.length <= MOST_LISTED ? ` There is only: ${all.join(", ")}.` : "";
-  return nearNames(wanted, all) || listed;
+  return nearNames(wanted, all) || onlyNames(all);
 }

@@ -1,10 +1,9 @@
 import { modelsOf } from "../../shared/model/models.ts";
 import { mainAssignment } from "../../shared/planning/assignment.ts";
 import { modelRound } from "../../shared/planning/model-round.ts";
-import { publish, publishAnswer } from "../../shared/publishing/publish.ts";
+import { isAnswerDue, publish, publishAnswer } from "../../shared/publishing/publish.ts";
 import type { Services } from "../../shared/services.ts";
 import type { StateHandler } from "../../shared/task/hop.ts";
-import { nextWork } from "../../shared/task/next.ts";
 import { CANCEL_CHECK_MS } from "../../shared/task/pace.ts";
 import { type Shift, stateHandler } from "../../shared/task/shift.ts";
 import { type Round, stepsOf, threadOf } from "../../shared/task/state.ts";
@@ -16,7 +15,7 @@ export function createHandler(services: Services): StateHandler {
 async function summarize(shift: Shift): Promise<void> {
   const { services, journal } = shift;
   const { state } = journal;
-  if (shift.isOver(state) || nextWork(state, services.clock.now()).kind !== "summarize") return;
+  if (!isAnswerDue(shift)) return;
   const signal = shift.watch(() => CANCEL_CHECK_MS);
   const assignment = mainAssignment(shift);
 

@@ -1,5 +1,5 @@
 import { ErrandError } from "../errors.ts";
-import { nearNames, suggestNames } from "../near-names.ts";
+import { nearNames, onlyNames } from "../near-names.ts";
 import { Scopes } from "./scope.ts";
 import { parsePlan } from "./split.ts";
 import {
@@ -43,7 +43,7 @@ export function resolvePlan(text: string, variables?: string[]): { statements: P
 
 export function unknownToolError(name: string, line: number, toolNames: Iterable<string>): ErrandError {
   const tools = [...toolNames].filter((tool) => !isLanguageCall(tool));
-  const near = nearNames(name, [...tools, ...LANGUAGE_CALLS]) || suggestNames(name, tools);
+  const near = nearNames(name, [...tools, ...LANGUAGE_CALLS]) || onlyNames(tools);
   const orVariable = name.includes(".") ? `, and no variable named ${name.split(".")[0]}` : "";
   const hint = near.includes("-") ? ' Call a name that has a hyphen as tools["the-name"](…).' : "";
   return new ErrandError("unknown_tool", `Line ${line}: There is no tool named ${name}${orVariable}.${near}${hint}`);

@@ -21,11 +21,15 @@ export type Outcome = { answer?: string; result?: Json };
 
 const RESULTS_TOKENS = 3000;
 
+/** Whether all that is left is to write the answer, or to publish it. */
+export function isAnswerDue({ services, journal: { state }, isOver }: Shift): boolean {
+  return !isOver(state) && nextWork(state, services.clock.now()).kind === "summarize";
+}
+
 /** The round whose answer is all that the task still waits for. */
-export function answeredRound({ services, journal: { state }, isOver }: Shift): Round | undefined {
-  const last = threadOf(state).at(-1);
-  const isDue = !isOver(state) && nextWork(state, services.clock.now()).kind === "summarize";
-  return isDue && last?.outcome?.kind === "answer" ? last : undefined;
+export function answeredRound(shift: Shift): Round | undefined {
+  const last = threadOf(shift.journal.state).at(-1);
+  return isAnswerDue(shift) && last?.outcome?.kind === "answer" ? last : undefined;
 }
 
 export async function publishAnswer(shift: Shift, signal: AbortSignal): Promise<void> {

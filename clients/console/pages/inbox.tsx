@@ -5,7 +5,7 @@ import { moment } from "../format.ts";
 import { useLoad } from "../hooks.ts";
 import { t } from "../preferences.ts";
 import { link } from "../route.ts";
-import { identity, inbox, refresh, trouble } from "../session.ts";
+import { identity, inbox, refresh, refreshOnOpening, trouble } from "../session.ts";
 import { PendingCard } from "../task/pending-card.tsx";
 import { StepValues } from "../task/step-sheet.tsx";
 import { Facts } from "../ui/facts.tsx";
@@ -16,7 +16,7 @@ import { StatusIcon } from "../ui/status.tsx";
 type Props = { taskId?: string; pendingId?: string };
 
 export function Inbox({ taskId, pendingId }: Props): VNode {
-  const { loading, reload } = useLoad(refresh, [taskId, pendingId]);
+  const { loading, reload } = useLoad(taskId ? refresh : refreshOnOpening, [taskId, pendingId]);
   const [known, error] = [inbox.use(), trouble.use()];
   const item = known?.find((each) => each.taskId === taskId && each.id === pendingId);
   // A link may be to something newer than the last look at the inbox.

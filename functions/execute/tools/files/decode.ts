@@ -15,12 +15,16 @@ export function isEncoding(label: string): boolean {
   return iconv.encodingExists(label);
 }
 
+function detect(bytes: Buffer): string {
+  // The detector weighs only the start of its input, and a file can be ASCII for longer. Multiples of four keep UTF-16 aligned.
+  const start = Math.max(0, bytes.toString("latin1").search(/[\x80-\xff]/) - 32) & ~3;
+  return chardet.detect(bytes.subarray(start), DETECTION).encoding ?? "utf-8";
+}
+
 /** The one place where bytes become text. */
 export function decodeText(bytes: Buffer, name: string, charset?: string): { text: string; notes: string[] } {
   const declared = charset !== undefined && isEncoding(charset);
-  // The detector weighs only the start of its input, and a file can be ASCII for longer. Multiples of four keep UTF-16 aligned.
-  const start = Math.max(0, bytes.toString("latin1").search(/[\x80-\xff]/) - 32) & ~3;
-  const label = declared ? charset : (chardet.detect(bytes.subarray(start), DETECTION).encoding ?? "utf-8");
+  const label = declared ? charset : detect(bytes);
   // As in browsers, Latin-1 means its Windows superset, which has the euro sign and curly quotes.
   const encoding = label.replace(/^(iso-8859-1|latin-?1)$/i, "windows-1252").replace(/-sig$/i, "");
   // The detector gives both byte orders of UTF-16 one name.

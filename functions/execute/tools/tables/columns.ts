@@ -12,6 +12,7 @@ export type TypedColumn = Column & { value: string; isNumber: boolean; notes: st
 /** `rows` is SQL for the grid's data rows, ending in a WHERE clause. */
 type Body = { db: Database; grid: Grid; rows: string; isLong: boolean };
 type Misfits = [text: string, count: number][];
+type Group = { isRead: boolean; text: string; count: number };
 type Fit = { reading: Reading; markers: Misfits; units: string[] };
 /** Two fits mean that rival conventions give different values, as for the example. */
 type Survey = Column & { sample: string[]; fits: Fit[]; proves?: Convention; example?: string; stray?: string };
@@ -38,14 +39,16 @@ async function check(db: Database, rows: string, columns: Survey[], reading: Rea
   if (columns.length === 0) return fits;
   const isRead = `regexp_full_match(cell, ${literal(reading.pattern)}, 'i') AND ${reading.convert("cell")} IS NOT NULL`;
   const text = reading.hasUnits ? `if(isRead, ${UNIT}, cell)` : "cell";
-  const found = await db.rows<[number, { isRead: boolean; text: string; count: number }[]]>(`
+  const found = await db.rows<[number, Group[]]>(`
     SELECT place, min_by({isRead: isRead, text: text, count: count}, first, 100) FROM (
       SELECT place, isRead, ${text} AS text, count(*)::DOUBLE AS count, min(id) AS first
       FROM (SELECT *, ${isRead} AS isRead FROM ${cellsOf(rows, columns)})
       ${reading.hasUnits ? "" : "WHERE NOT isRead"} GROUP BY ALL
     ) GROUP BY place, isRead`);
+  const byPlace = new Map<number, Group[]>();
+  for (const [place, list] of found) byPlace.set(place, [...(byPlace.get(place) ?? []), ...list]);
   for (const column of columns) {
-    const groups = found.flatMap(([place, list]) => (place === column.index ? list : []));
+    const groups = byPlace.get(column.index) ?? [];
     const markers: Misfits = groups.filter(({ isRead }) => !isRead).map(({ text, count }) => [text, count]);
     const units = groups.flatMap(({ isRead, text }) => (isRead ? text : [])).sort();
     const stray = markers.find(([text]) => !isMissingMarker(text));
