@@ -9,7 +9,6 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import pLimit from "p-limit";
 import { ErrandClient, type Task, type TaskRequest } from "../../clients/client.ts";
 import { type LocalStack, startLocalStack } from "../../infra/local/stack.ts";
 import { parseConfig } from "../../shared/config/config.ts";
@@ -19,7 +18,7 @@ import { writeItems } from "../../shared/store/table.ts";
 import { conversationItem, listingItem } from "../../shared/store/task-index.ts";
 import { taskIdFrom } from "../../shared/task/executions.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";
-import { median, printTable } from "./figures.ts";
+import { inParallel, median, printTable } from "./figures.ts";
 import { manyTools } from "./peers/shapes.ts";
 
 type Rows = (string | number)[][];
@@ -58,10 +57,6 @@ async function succeed(client: ErrandClient, request: TaskRequest): Promise<Task
   const task = await client.run(request);
   if (task.status !== "succeeded") throw new Error(`A task is ${task.status}: ${task.error?.message}`);
   return task;
-}
-
-function inParallel<T>(count: number, atOnce: number, work: (index: number) => Promise<T>): Promise<T[]> {
-  return pLimit(atOnce).map(Array(count).keys(), work);
 }
 
 async function ready({ folder }: Bench, starts: number): Promise<Rows> {

@@ -1,3 +1,5 @@
+import pLimit from "p-limit";
+
 /** Prints a table under a heading. The first row holds the columns' names. */
 export function printTable(heading: string, [names, ...rows]: (string | number)[][]): void {
   const lines = [names, names.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
@@ -13,9 +15,21 @@ export function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
 
-/** Whole milliseconds. */
-export async function timed(work: () => Promise<unknown>): Promise<number> {
-  const began = performance.now();
+/** In milliseconds. */
+export type Timing = { wall: number; cpu: number };
+
+export async function timed(work: () => unknown): Promise<Timing> {
+  const [began, used] = [performance.now(), process.cpuUsage()];
   await work();
-  return Math.round(performance.now() - began);
+  const { user, system } = process.cpuUsage(used);
+  return { wall: performance.now() - began, cpu: (user + system) / 1000 };
+}
+
+export async function timedWhole(work: () => unknown): Promise<Timing> {
+  const { wall, cpu } = await timed(work);
+  return { wall: Math.round(wall), cpu: Math.round(cpu) };
+}
+
+export function inParallel<T>(count: number, atOnce: number, work: (index: number) => Promise<T>): Promise<T[]> {
+  return pLimit(atOnce).map(Array(count).keys(), work);
 }

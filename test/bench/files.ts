@@ -8,6 +8,7 @@ import { parse } from "csv-parse/sync";
 import iconv from "iconv-lite";
 import { readFile, sql } from "../files/tools.ts";
 import { toolContext } from "../support/tool-context.ts";
+import { timedWhole } from "./figures.ts";
 
 type Content = string | Uint8Array;
 type Case = { label: string; name: string; size: number; make(size: number): Content | Promise<Content> };
@@ -140,18 +141,16 @@ const CASES: Case[] = [
   },
 ];
 
-async function timed(work: () => Promise<unknown>): Promise<string> {
-  const [start, cpuBefore] = [performance.now(), process.cpuUsage()];
-  await work();
-  const { user, system } = process.cpuUsage(cpuBefore);
-  return `${Math.round(performance.now() - start)} ms (CPU ${Math.round((user + system) / 1000)})`;
+async function described(work: () => Promise<unknown>): Promise<string> {
+  const { wall, cpu } = await timedWhole(work);
+  return `${wall} ms (CPU ${cpu})`;
 }
 
 /** Runs in a process of its own, so the first figure includes loading libraries and the memory is this file's. */
 async function measure(name: string, path: string): Promise<void> {
   const context = toolContext({ files: { [name]: readFileSync(path) } });
   const work = () => (name.startsWith("sales") ? sql(context, GROUPING) : readFile(context, { name }));
-  const [first, second] = [await timed(work), await timed(work)];
+  const [first, second] = [await described(work), await described(work)];
   console.log(`first ${first}, again ${second}, peak ${Math.round(process.resourceUsage().maxRSS / 1024)} MB`);
 }
 

@@ -2,18 +2,10 @@
 import { checkClaims } from "../../shared/claims/check.ts";
 import { reportFormatSchema } from "../../shared/task/schema.ts";
 import { contextWithSources, runReport } from "../report/samples.ts";
-
-type Timing = { wall: number; cpu: number };
-
-async function timed(job: () => unknown): Promise<Timing> {
-  const [started, used] = [performance.now(), process.cpuUsage()];
-  await job();
-  const { user, system } = process.cpuUsage(used);
-  return { wall: Math.round(performance.now() - started), cpu: Math.round((user + system) / 1000) };
-}
+import { type Timing, timedWhole } from "./figures.ts";
 
 async function median(job: () => unknown): Promise<Timing> {
-  const runs = [await timed(job), await timed(job), await timed(job)];
+  const runs = [await timedWhole(job), await timedWhole(job), await timedWhole(job)];
   return runs.sort((a, b) => a.cpu - b.cpu)[1] as Timing;
 }
 
@@ -70,7 +62,7 @@ const results: Record<string, object> = {};
 
 async function compare(name: string, usual: () => unknown, tenTimes: () => unknown): Promise<void> {
   if (!name.startsWith(process.argv[2] ?? "")) return;
-  const first = await timed(usual);
+  const first = await timedWhole(usual);
   const [small, large] = [await median(usual), await median(tenTimes)];
   results[name] = {
     "first call, wall ms": first.wall,

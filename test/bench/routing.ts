@@ -9,6 +9,7 @@ import { signatureOf } from "../../shared/routing/signature.ts";
 import { embeddingText } from "../../shared/routing/similarity.ts";
 import { loadVectors } from "../../shared/routing/vector-store.ts";
 import { memoryBlobs } from "../routing/memory-blobs.ts";
+import { timed } from "./figures.ts";
 
 type Query = { query: string; tools: string[]; alternatives?: Record<string, string[]> };
 type DataSet = { name: string; tools: ToolSpec[]; queries: Query[] };
@@ -66,13 +67,6 @@ async function fusedRouter(tools: ToolSpec[], name: string): Promise<Router<Tool
     throw error;
   };
   return createRouter(tools, { ...vectors, onError });
-}
-
-async function timed(work: () => Promise<unknown>): Promise<{ wall: number; cpu: number }> {
-  const [started, usage] = [performance.now(), process.cpuUsage()];
-  await work();
-  const { user, system } = process.cpuUsage(usage);
-  return { wall: performance.now() - started, cpu: (user + system) / 1000 };
 }
 
 async function measureSpeed(size: number): Promise<void> {

@@ -5,7 +5,7 @@ import { startScriptedModel } from "../../support/scripted-model.ts";
 import { printTable } from "../figures.ts";
 import { type Holdings, timeManaging } from "./managing.ts";
 import { type Rig, startRig } from "./rig.ts";
-import { timeRunning } from "./running.ts";
+import { timeBatches, timeRunning } from "./running.ts";
 import { startServices } from "./services.ts";
 import { PLANNED, type Project, WORK } from "./work.ts";
 
@@ -34,7 +34,11 @@ async function report(
   }
 }
 
-if ((part ?? "running") === "running") await report("Running a task", { tools: 8 }, (rig) => timeRunning(rig, WORK));
+if ((part ?? "running") === "running")
+  await report("Running a task", { tools: 8 }, async (rig) => [
+    ...(await timeRunning(rig, WORK)),
+    ...(await timeBatches(rig)),
+  ]);
 if ((part ?? "services") === "services") {
   const { close, ...project } = await startServices();
   await report("Using other services", { tools: 8, ...project }, (rig) => timeRunning(rig, project.work)).finally(

@@ -1,5 +1,4 @@
-import pLimit from "p-limit";
-import { timed } from "../figures.ts";
+import { inParallel, timedWhole } from "../figures.ts";
 import type { Rig } from "./rig.ts";
 import { GOAL } from "./work.ts";
 
@@ -9,17 +8,15 @@ export type Holdings = { tools: number; turns: number; waiting: number; steps: n
 
 const PAYS = { plan: 'pay({ sum: 1 })\nanswer("Paid.")' };
 
-function times<T>(count: number, atOnce: number, work: (index: number) => Promise<T>): Promise<T[]> {
-  return pLimit(atOnce).map(Array(count).keys(), work);
-}
-
 /** What people do with the tasks, tools and workflows that a stack holds. */
 export async function timeManaging(rig: Rig, holdings: Holdings): Promise<(string | number)[][]> {
   const { client, command, visit } = rig;
-  const turns = await times(holdings.turns, 1, () => client.run({ input: GOAL, conversationId: "long" }));
-  const waiting = await times(holdings.waiting, 4, () => client.run(PAYS));
-  await times(holdings.workflows, 4, (n) => client.saveWorkflow(`saved_${n}`, { plan: `answer(echo({ n: ${n} }))` }));
-  const [long, other] = await times(2, 1, () => client.run({ workflow: "map", params: { size: holdings.steps } }));
+  const turns = await inParallel(holdings.turns, 1, () => client.run({ input: GOAL, conversationId: "long" }));
+  const waiting = await inParallel(holdings.waiting, 4, () => client.run(PAYS));
+  await inParallel(holdings.workflows, 4, (n) =>
+    client.saveWorkflow(`saved_${n}`, { plan: `answer(echo({ n: ${n} }))` }),
+  );
+  const [long, other] = await inParallel(2, 1, () => client.run({ workflow: "map", params: { size: holdings.steps } }));
   const [first, second, third, fourth] = waiting;
   const LIST = "main .card.list li";
 
@@ -59,7 +56,7 @@ export async function timeManaging(rig: Rig, holdings: Holdings): Promise<(strin
   const rows: (string | number)[][] = [["What", "HTTP", "Command line", "Console"]];
   for (const [name, [http, commandLine, page]] of Object.entries(ways)) {
     const row: (string | number)[] = [name];
-    for (const way of [http, commandLine, page]) row.push(way ? await timed(way) : "–");
+    for (const way of [http, commandLine, page]) row.push(way ? (await timedWhole(way)).wall : "–");
     rows.push(row);
   }
   return rows;

@@ -3,9 +3,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sampleEvent } from "../../../clients/cli/sample-event.ts";
 import type { Task, TaskRequest } from "../../../clients/client.ts";
-import { median, timed } from "../figures.ts";
+import { median, timedWhole } from "../figures.ts";
 import type { Rig } from "./rig.ts";
-import { GOAL, QUEUE, WORK, type Work } from "./work.ts";
+import { GOAL, QUEUE, type Work } from "./work.ts";
 
 type Way = (rig: Rig, work: Work, size: number, text?: string) => Promise<void>;
 
@@ -52,18 +52,24 @@ export async function timeRunning(rig: Rig, all: Work[]): Promise<(string | numb
       for (const way of Object.values(WAYS)) {
         const runs: number[] = [];
         while (runs.length < (size === work.sizes[0] ? SMALL_RUNS : 1))
-          runs.push(await timed(() => way(rig, work, size, text)));
+          runs.push((await timedWhole(() => way(rig, work, size, text))).wall);
         row.push(median(runs));
       }
       rows.push(row);
     }
   }
-  for (const size of all === WORK ? [1, 10] : []) {
+  return rows;
+}
+
+/** Rows to go under those of `timeRunning`. Only a trigger takes a batch. */
+export async function timeBatches(rig: Rig): Promise<(string | number)[][]> {
+  const rows: (string | number)[][] = [];
+  for (const size of [1, 10]) {
     const Records = Array.from({ length: size }, () => eventFor({ sqs: QUEUE }, 4).Records[0]);
-    const ms = await timed(async () => {
+    const { wall } = await timedWhole(async () => {
       for (const id of await rig.deliver({ Records })) check(await rig.client.settled(id));
     });
-    rows.push(["Messages in an SQS batch", size, "–", "–", "–", ms]);
+    rows.push(["Messages in an SQS batch", size, "–", "–", "–", wall]);
   }
   return rows;
 }
