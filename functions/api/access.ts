@@ -1,6 +1,7 @@
 import { ErrandError } from "../../shared/errors.ts";
 import type { Services } from "../../shared/services.ts";
 import { Journal } from "../../shared/store/journal.ts";
+import { reassignItems } from "../../shared/task/approvers.ts";
 import type { Principal } from "../../shared/task/submit.ts";
 
 export function noSuchTask(id: string): ErrandError {
@@ -16,5 +17,6 @@ export function checkTaskId(id: string): string {
 export async function ownTask(services: Services, { user }: Principal, id: string): Promise<Journal> {
   const journal = await Journal.open(services, checkTaskId(id));
   if (journal?.state.task.user !== user) throw noSuchTask(id);
+  await reassignItems(services, journal);
   return journal;
 }

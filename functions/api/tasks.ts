@@ -7,6 +7,7 @@ import {
 } from "../../shared/api-schemas.ts";
 import { ErrandError } from "../../shared/errors.ts";
 import type { Journal } from "../../shared/store/journal.ts";
+import { refuseIfPinned, requireWithinBounds } from "../../shared/task/bounds.ts";
 import { cancelTask, deleteTask, retryTask } from "../../shared/task/control.ts";
 import { stepSchema, type Task, taskRequestSchema, taskSchema } from "../../shared/task/schema.ts";
 import { submitTask } from "../../shared/task/submit.ts";
@@ -86,12 +87,9 @@ export function taskRoutes({ route, services }: Api): void {
     },
     async (request) => {
       const { principal, body } = request;
-      if (principal.agent && body.limits)
-        throw new ErrandError(
-          "forbidden",
-          `This key is pinned to the agent ${principal.agent}, so it cannot set limits.`,
-        );
+      if (body.limits) refuseIfPinned(principal, "set limits");
       const journal = await taskOf(request);
+      requireWithinBounds(principal, journal.state, "retry a task");
       await retryTask(services, journal, principal.user, body.limits);
       return viewAfterWait(journal, request);
     },

@@ -12,6 +12,7 @@ import { planGraph } from "../../shared/plan/graph.ts";
 import { parameterize, suggestParams } from "../../shared/plan/parameterize.ts";
 import { createRedactor } from "../../shared/privacy/redact.ts";
 import { deleteWorkflow, listWorkflows, saveWorkflow } from "../../shared/store/workflows.ts";
+import { refuseIfPinned } from "../../shared/task/bounds.ts";
 import { checkCallerPlan, workflowFrom } from "../../shared/task/rounds.ts";
 import { goalOf, planText, type TaskState, threadOf } from "../../shared/task/state.ts";
 import { clip } from "../../shared/text.ts";
@@ -48,11 +49,7 @@ export function workflowRoutes({ route, services }: Api): void {
           "bad_request",
           "A workflow's name is up to 100 letters, digits, spaces, dots, dashes and underscores.",
         );
-      if (principal.agent)
-        throw new ErrandError(
-          "forbidden",
-          `This key is pinned to the agent ${principal.agent}, so it cannot save workflows.`,
-        );
+      refuseIfPinned(principal, "save workflows");
       const task = body.taskId === undefined ? undefined : (await ownTask(services, principal, body.taskId)).state;
       const redactor = await createRedactor(services.secrets);
       const plan = redactor.text(task ? planOfTask(task, body.params) : (body.plan as string));
@@ -67,6 +64,7 @@ export function workflowRoutes({ route, services }: Api): void {
   route(
     { method: "delete", path: "/v1/workflows/:name", summary: "Delete one of your workflows", reply: deletedSchema },
     async ({ principal, param }) => {
+      refuseIfPinned(principal, "delete workflows");
       await deleteWorkflow(services, principal.user, param("name").slice(0, 200));
       return { deleted: true as const };
     },

@@ -4,6 +4,7 @@ import type { Services } from "../../shared/services.ts";
 import { Journal } from "../../shared/store/journal.ts";
 import { deleteItem, type Item, listItems } from "../../shared/store/table.ts";
 import { ENDED_TASKS, type Listing, OPEN_RUNS, type OpenRun } from "../../shared/store/task-index.ts";
+import { applyApprovers, reassignItems } from "../../shared/task/approvers.ts";
 import { closeRun, conclude, momentOf } from "../../shared/task/conclude.ts";
 import { deleteTask, purgeTask, stopTask } from "../../shared/task/control.ts";
 import { executionStatus, startExecution, wake } from "../../shared/task/executions.ts";
@@ -53,6 +54,10 @@ export async function sweep(services: Services, everything: boolean): Promise<vo
     (item) => tendRun(services, item),
   );
 
+  await applyApprovers(services).catch((error: unknown) =>
+    services.log("error", "The sweep could not apply the approvers", { error: messageOf(error) }),
+  );
+
   const { retentionDays } = services.manifest;
   if (retentionDays === undefined) return;
   const cutOff = now - retentionDays * 24 * 60 * MINUTE_MS;
@@ -92,6 +97,7 @@ export async function tendTask(services: Services, journal: Journal): Promise<vo
   if (state.run !== run || state.finished) return;
   if (status !== "RUNNING") return stopTask(services, journal, OUTSIDE_ENDINGS[status] ?? EXECUTION_DIED);
   if (state.stopping) await conclude(services, journal);
+  await reassignItems(services, journal);
   // Parked or not, as a duplicate Execute may have moved the task on while its execution still waits.
   if (next(state, momentOf(services)).kind !== "ask") await wake(services, state);
 }

@@ -14,7 +14,7 @@ import { specOf, toolboxOf } from "./toolbox.ts";
 export function manifestOf(config: Config): Manifest {
   const entries = [...toolboxOf(config).values()];
   const { instructions, agents, procedures, models, limits, reviewPlans, personWaitSeconds, retentionDays } = config;
-  const { reflection, email, notify, webhooks, triggers } = config;
+  const { approvers, reflection, email, notify, webhooks, triggers } = config;
   const mcpServers = Object.keys(config.mcpServers);
   const toolSpecs = entries.map((entry) => specOf(entry, config));
   const { tools: _tools, theme: _theme, ...settings } = config;
@@ -40,7 +40,7 @@ export function manifestOf(config: Config): Manifest {
 
   const manifest: Manifest = {
     ...{ instructions, agents, procedures, models, limits, reviewPlans, personWaitSeconds, retentionDays },
-    ...{ reflection, email, notify, webhooks, triggers, mcpServers, workflows },
+    ...{ approvers, reflection, email, notify, webhooks, triggers, mcpServers, workflows },
     tools: [...toolSpecs, ...workflowSpecs],
     secrets: [...new Set(["OPENAI_API_KEY", "ERRAND_API_KEY", ...config.secrets, ...secretsNamedIn(settings)])],
     needsPreparing: mcpServers.length > 0 || entries.some(({ tool }) => tool.briefing),

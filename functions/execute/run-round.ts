@@ -3,15 +3,16 @@ import type { Json, JsonObject } from "../../shared/json.ts";
 import { valuesLeftBy } from "../../shared/planning/findings.ts";
 import { savedWorkflowSpecs } from "../../shared/planning/workflow-spec.ts";
 import type { Journal } from "../../shared/store/journal.ts";
-import { openPending } from "../../shared/task/decisions.ts";
-import type { RoundOutcome, Stored } from "../../shared/task/records.ts";
+import { describeDenials, openPending } from "../../shared/task/decisions.ts";
+import type { RoundOutcome, Stored, TaskRecord } from "../../shared/task/records.ts";
 import { AGENT_PREFIX, isAllowed } from "../../shared/task/rounds.ts";
 import { type Round, roundOf, type TaskState, threadOf } from "../../shared/task/state.ts";
 import { Calls } from "./calls.ts";
 import { startEvaluation } from "./evaluator/evaluate.ts";
 import type { Evaluation, PlanOutcome } from "./evaluator/types.ts";
 import { holdsTask } from "./runner/advance.ts";
-import { isSealed, runCall } from "./runner/run-call.ts";
+import { openLoans, recall } from "./runner/reuse.ts";
+import { isSealed, runCall, unfitOutput } from "./runner/run-call.ts";
 import type { Execution, Scope } from "./runner/types.ts";
 
 /** Evaluates a round's plan as it arrives. Returns once it has an outcome, was abandoned, or can go no further for now. */
@@ -19,8 +20,15 @@ export async function runRound(execution: Execution, round: Round, scope: Scope)
   const { journal } = execution.shift;
   if (!(await passesReview(execution, round))) return;
   await journal.until(() => round.statements.length > 0 || round.status !== "open", execution.signal);
-  if (round.status === "abandoned" || round.outcome) return;
+  for (let rewinds = -1; rewinds !== round.rewinds && round.status !== "abandoned" && !round.outcome; ) {
+    rewinds = round.rewinds;
+    const outcome = await evaluate(execution, round, scope);
+    if (outcome) await endRound(execution, round, outcome, rewinds);
+  }
+}
 
+async function evaluate(execution: Execution, round: Round, scope: Scope): Promise<PlanOutcome | undefined> {
+  const { journal } = execution.shift;
   const specs = new Map([
     ...execution.catalogue.tools,
     ...savedWorkflowSpecs(journal.state).map((spec) => [spec.name, spec] as const),
@@ -33,16 +41,27 @@ export async function runRound(execution: Execution, round: Round, scope: Scope)
     now: journal.state.createdAt,
     call: (call) => calls.track(runCall(execution, round, scope, specs.get(call.tool) as ToolSpec, call)),
   });
-  let outcome: PlanOutcome | undefined;
   try {
-    if (await feed(execution, round, evaluation)) outcome = await calls.outcomeOf(evaluation, execution.signal);
+    return (await feed(execution, round, evaluation)) ? await calls.outcomeOf(evaluation, execution.signal) : undefined;
   } finally {
     evaluation.dispose();
     await calls.drain();
   }
-  if (!outcome) return;
+}
+
+/** An outcome counts only if it rests on no result that has to be taken back. */
+async function endRound(execution: Execution, round: Round, outcome: PlanOutcome, rewinds: number): Promise<void> {
+  const { journal } = execution.shift;
   const ended = { type: "round_ended", round: round.round, outcome: await storeOutcome(journal, outcome) } as const;
-  await journal.append((state) => (holdsTask(execution, state) && !roundOf(state, round.round).outcome ? [ended] : []));
+  await journal.append((state): TaskRecord[] => {
+    const now = roundOf(state, round.round);
+    if (!holdsTask(execution, state) || now.outcome || now.rewinds !== rewinds) return [];
+    const loans = openLoans(state, now);
+    if (loans.length > 0) return recall(loans, now);
+    if (outcome.kind !== "failed") return [ended];
+    const unfit = state.steps.get(now.sites.get(outcome.unfitCallId ?? "") ?? "");
+    return unfit?.marked ? [unfitOutput(unfit, outcome.error.message)] : [ended];
+  });
 }
 
 /** True once the whole plan has been passed on. */
@@ -68,7 +87,8 @@ async function passesReview(execution: Execution, round: Round): Promise<boolean
     const { reviewed, status } = roundOf(state, round.round);
     return holdsTask(execution, state) && status === "sealed" && !reviewed && state.pending.size === 0;
   };
-  await openPending(services, journal, { kind: "plan", round: round.round, waitingFor: [task.user] }, needed);
+  const why = describeDenials(round.decisions).join(" ") || undefined;
+  await openPending(services, journal, { kind: "plan", round: round.round, why }, needed);
   return false;
 }
 

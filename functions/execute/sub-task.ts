@@ -61,7 +61,7 @@ async function runThread(execution: Execution, scope: Scope, step: StepState): P
     const thread = threadOf(journal.state, step.id);
     const last = thread.at(-1);
     const move = nextInThread(journal.state, thread);
-    if (move.kind === "fail") return { error: move.error };
+    if (move.kind === "fail") return { error: move.error, ...(last && isCheckFailure(last) && { fatal: true }) };
     if (last && move.kind === "execute") {
       await runRound(execution, last, scope);
       if (!last.outcome) return PARKED;
@@ -90,6 +90,11 @@ async function runThread(execution: Execution, scope: Scope, step: StepState): P
     }
   }
   return PARKED;
+}
+
+/** A check of Errand's that stops a workflow stops the plan that called it too. */
+function isCheckFailure({ outcome }: Round): boolean {
+  return outcome?.kind === "failed" && outcome.fatal === true;
 }
 
 function modelCallsFor({ agent }: Scope): number {

@@ -8,6 +8,7 @@ export type Manifest = Pick<
   Config,
   | "instructions"
   | "agents"
+  | "approvers"
   | "procedures"
   | "models"
   | "limits"

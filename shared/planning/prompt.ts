@@ -2,6 +2,7 @@ import type { Message } from "../model/types.ts";
 import { maskText, maskValue } from "../privacy/mask.ts";
 import type { Turn } from "../store/task-index.ts";
 import { filesAtHand, sourcesAtHand } from "../task/conversation.ts";
+import { planDenial } from "../task/policy.ts";
 import type { Shift } from "../task/shift.ts";
 import { failureOfRound, type Round } from "../task/state.ts";
 import { asText } from "../text.ts";
@@ -129,8 +130,9 @@ function describeGoal(
 }
 
 function pastMessages({ journal }: Shift, turns: Turn[]): Message[] {
-  const said = turns.flatMap(({ goal, answer }): Message[] => [
+  const said = turns.flatMap(({ goal, calls, answer }): Message[] => [
     { role: "user", content: goal },
+    ...(calls ? [{ role: "user", content: calls } as const] : []),
     { role: "assistant", content: answer },
   ]);
   return [...said, ...(journal.state.task.request.history ?? [])];
@@ -152,6 +154,8 @@ function latestWithin(messages: Message[], room: number): Message[] {
 function closingWords(thread: Round[], { style, mayAskForMore }: Setting): string | undefined {
   const last = thread.findLast((round) => round.reply ?? round.outcome);
   if (!last || style === "steps") return undefined;
+  if (planDenial(thread))
+    return "That was denied, and no more tools can be called. Tell me what was done and what was not.";
   if (style === "answer")
     return mayAskForMore
       ? `Now answer me. If more tool calls are needed first, reply only ${MORE_WORK}.`

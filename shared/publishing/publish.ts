@@ -15,6 +15,7 @@ import type { TaskRecord } from "../task/records.ts";
 import { nextRoundNumber, wholeRound } from "../task/rounds.ts";
 import type { Shift } from "../task/shift.ts";
 import { type Round, threadOf } from "../task/state.ts";
+import { judgeFailedWrites } from "../task/undone-writes.ts";
 import { owedReport } from "./owed-report.ts";
 
 export type Outcome = { answer?: string; result?: Json };
@@ -55,7 +56,8 @@ export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal)
     return shift.halt({ code: "bad_result", message });
   }
 
-  const report = await owedReport(shift, outcome);
+  const verdict = await judgeFailedWrites(journal);
+  const report = verdict.some(({ type }) => type === "fell_short") ? undefined : await owedReport(shift, outcome);
   const [answer, result, params] = await Promise.all(
     [outcome.answer, outcome.result, report].map((value) => (value === undefined ? undefined : journal.store(value))),
   );
@@ -67,6 +69,7 @@ export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal)
         : []),
       ...(checked?.problems ?? []).map((text) => ({ type: "note", text }) as const),
       ...(checked?.inherited ?? []),
+      ...verdict,
       { type: "answered", answer, result, byModel: last.form === "answer" },
       ...(params ? wholeRound({ round: nextRoundNumber(state), by: "system", params }, "report(params)") : []),
     ];

@@ -1,7 +1,7 @@
 import type { FileInfo } from "../config/tool.ts";
 import { fingerprint } from "../json.ts";
 import type { Stored } from "../task/records.ts";
-import type { FinalStatus, Source } from "../task/schema.ts";
+import type { FinalStatus, Source, Task } from "../task/schema.ts";
 import type { TaskState } from "../task/state.ts";
 import { isoTime } from "../text.ts";
 import type { Item } from "./table.ts";
@@ -18,6 +18,12 @@ export type Listing = { taskId: string; status?: FinalStatus };
 export type Turn = {
   goal: string;
   answer: string;
+  status?: FinalStatus;
+  /** Its calls and their results, as a model reads them. */
+  calls: string;
+  /** The writes that were made, may have been, or were denied. */
+  writes: { id: string; hash: string; outcome: "made" | "unknown" | "none"; decisions: Task["decisions"] }[];
+  taskId: string;
   files: (FileInfo & { profile?: string })[];
   sources: (Source & { texts: Stored[] })[];
 };

@@ -6,6 +6,7 @@ import type { Journal } from "../store/journal.ts";
 import { writeItems } from "../store/table.ts";
 import { conversationItem, endedItem, inboxItemsSoFar, listingItem, openRunItem } from "../store/task-index.ts";
 import { turnOf } from "./conversation.ts";
+import { finalError } from "./final-error.ts";
 import { type Moment, type Move, next } from "./next.ts";
 import type { TaskRecord } from "./records.ts";
 import { abandonOpenRounds, nextRoundNumber, wholeRound } from "./rounds.ts";
@@ -40,7 +41,7 @@ function recordsFor(move: Move, state: TaskState): TaskRecord[] {
   if (move.kind !== "finish") return [];
   return [
     ...abandonOpenRounds(state, { code: "interrupted", message: "The task ended before this reply was whole." }),
-    { type: "finished", status: move.status, error: move.error },
+    { type: "finished", status: move.status, error: finalError(state, move) },
   ];
 }
 

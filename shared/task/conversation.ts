@@ -1,46 +1,65 @@
 import type { Json } from "../json.ts";
 import type { Services } from "../services.ts";
 import { Journal } from "../store/journal.ts";
-import { listItems } from "../store/table.ts";
+import { listItems, type Range } from "../store/table.ts";
 import { type ConversationEntry, conversationTasks, creationOrder, type Turn } from "../store/task-index.ts";
 import { loadValue } from "../store/values.ts";
 import { asText, clip } from "../text.ts";
-import { goalOf, type TaskState } from "./state.ts";
+import { describeCalls } from "./describe-calls.ts";
+import { finalStep, goalOf, type TaskState } from "./state.ts";
 
 const MOST_TURNS = 200;
 const MOST_TURN_LENGTH = 20_000;
 
 /** The earlier tasks of the conversation, oldest first. */
 export async function earlierTurns(services: Services, state: TaskState): Promise<Turn[]> {
-  const { user, request } = state.task;
-  if (request.conversationId === undefined) return [];
-  const range = { before: creationOrder(state), newestFirst: true };
-  const items = await listItems<ConversationEntry>(
-    services.table,
-    conversationTasks(user, request.conversationId),
-    range,
-    MOST_TURNS,
-  );
+  if (state.task.request.conversationId === undefined) return [];
+  return (await readTurns(services, state, { before: creationOrder(state), newestFirst: true })).reverse();
+}
+
+/** The tasks that followed this one before it was retried, which may have done what it has left to do. */
+export async function laterTurns(services: Services, state: TaskState): Promise<Turn[]> {
+  return state.retriedInRun === 1 ? [] : readTurns(services, state, { after: creationOrder(state) });
+}
+
+async function readTurns(services: Services, { task }: TaskState, range: Range): Promise<Turn[]> {
+  const conversation = conversationTasks(task.user, task.conversationId);
+  const items = await listItems<ConversationEntry>(services.table, conversation, range, MOST_TURNS);
   const turns = await Promise.all(
-    items.reverse().map(async ({ data }) => {
-      if (data.turn) return loadValue<Turn>(services.blobs, data.turn);
-      const unclosed = await Journal.open(services, data.taskId);
-      return unclosed && turnOf(unclosed);
+    items.map(async ({ data }) => {
+      const stored = data.turn && (await loadValue<Partial<Turn>>(services.blobs, data.turn));
+      if (stored?.writes) return stored as Turn;
+      // The task has not ended, or its turn was stored without its calls.
+      const journal = await Journal.open(services, data.taskId);
+      return journal && turnOf(journal);
     }),
   );
   return turns.filter((turn) => turn !== undefined);
 }
 
 export async function turnOf(journal: Journal): Promise<Turn> {
-  const { task, answered, finished, sources } = journal.state;
+  const { state } = journal;
+  const { task, answered, finished, sources } = state;
   const said = answered?.answer ?? answered?.result;
   const ending = finished
-    ? `(The task ${finished.status === "failed" ? `failed: ${finished.error?.message}` : "was cancelled"})`
+    ? finished.error &&
+      `(The task ${finished.status === "failed" ? "failed" : "was cancelled"}: ${finished.error.message})`
     : "(Still being worked on)";
+  const answer = said && clip(asText(await journal.load<Json>(said)), MOST_TURN_LENGTH);
   return {
+    taskId: task.id,
+    status: finished?.status,
     goal: clip(goalOf(task), MOST_TURN_LENGTH),
-    answer: said ? clip(asText(await journal.load<Json>(said)), MOST_TURN_LENGTH) : ending,
-    files: ownFiles(journal.state),
+    answer: [answer, ending].filter(Boolean).join("\n"),
+    calls: describeCalls(state),
+    writes: [...state.steps.values()].flatMap((step) => {
+      const last = finalStep(step);
+      const outcome = last.status === "completed" ? "made" : last.uncertain ? "unknown" : "none";
+      const decisions = step.decisions.filter(({ decision }) => decision === "deny");
+      const counts = step.writes && (outcome !== "none" || decisions.length > 0);
+      return counts ? [{ id: last.id, hash: step.hash, outcome, decisions }] : [];
+    }),
+    files: ownFiles(state),
     sources: [...sources.values()],
   };
 }

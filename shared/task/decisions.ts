@@ -1,18 +1,17 @@
 import { ErrandError, type Failure } from "../errors.ts";
-import { announceNow, reminderBefore } from "../operations/outbox.ts";
 import type { Services } from "../services.ts";
 import type { Journal } from "../store/journal.ts";
-import { writeItems } from "../store/table.ts";
-import { inboxItem } from "../store/task-index.ts";
 import { isoTime } from "../text.ts";
+import { decidersOf, recordItems } from "./approvers.ts";
 import { wake } from "./executions.ts";
 import type { PendingOpening, Stored, TaskRecord } from "./records.ts";
 import { checkCallerPlan, nextRoundNumber, wholeRound } from "./rounds.ts";
-import type { Decision, Pending } from "./schema.ts";
+import type { Decision, Pending, Task } from "./schema.ts";
 import { type PendingState, stepOf, type TaskState } from "./state.ts";
 
 type Verdict = Omit<Extract<TaskRecord, { type: "decided" }>, "type" | "pendingId">;
 
+const MOST_DENIALS_SHOWN = 10;
 const CHOICES: Record<Pending["kind"], Verdict["decision"][]> = {
   approval: ["approve", "deny"],
   plan: ["approve", "deny"],
@@ -24,23 +23,25 @@ const CHOICES: Record<Pending["kind"], Verdict["decision"][]> = {
 export async function openPending(
   services: Services,
   journal: Journal,
-  opening: Omit<PendingOpening, "id" | "expiresAt">,
+  opening: Omit<PendingOpening, "id" | "expiresAt" | "waitingFor"> & { id?: string },
   needed: (state: TaskState) => boolean,
   alongside: TaskRecord[] = [],
 ): Promise<void> {
-  const { table, manifest, clock } = services;
-  // The inbox comes first, as an item that leads nowhere is harmless and one that is missing is not.
-  await writeItems(table, [
-    ...[...new Set(opening.waitingFor)].map((user) => inboxItem(user, journal.taskId, journal.state.run)),
-    ...reminderBefore(services, journal.taskId),
-  ]);
+  const { manifest, clock } = services;
+  const waitingFor = decidersOf(manifest, journal.state, opening);
   const expiresAt = clock.now() + manifest.personWaitSeconds * 1000;
-  const recorded = await journal.append((state) =>
-    needed(state)
-      ? [{ type: "pending_opened", ...opening, id: `p${state.pendingOpened + 1}`, expiresAt }, ...alongside]
-      : [],
-  );
-  if (recorded.length > 0) void announceNow(services, journal.taskId);
+  await recordItems(services, journal, waitingFor, (state) => {
+    const id = opening.id ?? `p${state.pendingOpened + 1}`;
+    return needed(state) ? [{ type: "pending_opened", ...opening, id, waitingFor, expiresAt }, ...alongside] : [];
+  });
+}
+
+/** Tells whoever is asked again who refused before, and why. */
+export function describeDenials(decisions: Task["decisions"]): string[] {
+  return decisions
+    .filter(({ decision }) => decision === "deny")
+    .slice(-MOST_DENIALS_SHOWN)
+    .map(({ by, at, reason }) => `${by} denied this at ${at}${reason ? `: "${reason}".` : ", and gave no reason."}`);
 }
 
 export async function decide(
@@ -64,7 +65,8 @@ export async function decide(
     const edit = pending.kind === "plan" && decision === "approve" ? given.plan : undefined;
     if (edit !== undefined) checkCallerPlan(services.manifest, edit, journal.state.task.toolLists);
     const plan = edit === undefined ? undefined : (await journal.redact()).text(edit);
-    const output = await journal.store(given.answer ?? given.output ?? null);
+    const value = decision === "answer" ? given.answer : given.output;
+    const output = value === undefined ? undefined : await journal.store(value);
     const recorded = await journal.append((state) =>
       state.pending.has(pendingId) && !state.stopping && pending.expiresAt > services.clock.now()
         ? recordsOfVerdict(state, pending, { decision, by: user, reason: given.reason }, output, plan)
@@ -78,7 +80,7 @@ export async function decide(
 }
 
 function whyClosed(state: TaskState, pendingId: string): ErrandError {
-  const earlier = state.decisions.find((decision) => decision.pendingId === pendingId);
+  const earlier = state.decisions.findLast((decision) => decision.pendingId === pendingId);
   if (earlier?.by)
     return new ErrandError("conflict", `This was already decided by ${earlier.by}: ${earlier.decision}.`);
   const number = Number(/^p([1-9]\d*)$/.exec(pendingId)?.[1]);
@@ -99,7 +101,7 @@ function recordsOfVerdict(
   state: TaskState,
   pending: PendingState,
   verdict: Verdict,
-  output: Stored = { json: null },
+  output?: Stored,
   plan?: string,
 ): TaskRecord[] {
   const decided: TaskRecord = { type: "decided", pendingId: pending.id, ...verdict };
@@ -110,7 +112,8 @@ function recordsOfVerdict(
     return [decided, { type: "step_failed", id, error, uncertain: stepOf(state, id).uncertain }];
   }
   if (id !== undefined && (verdict.decision === "answer" || verdict.decision === "done")) {
-    return [decided, { type: "step_completed", id, output }];
+    const marked = verdict.decision === "done" ? (output ? "supplied" : "withheld") : undefined;
+    return [decided, { type: "step_completed", id, output: output ?? { json: null }, marked }];
   }
   if (plan === undefined) return [decided];
   return [

@@ -12,31 +12,43 @@ export function applyToStep(state: TaskState, entry: StepEntry): void {
       roundOf(state, entry.round).sites.set(entry.site, step.id);
       step.rounds.push(entry.round);
       break;
+    case "step_outdated": {
+      const round = roundOf(state, entry.round);
+      for (const [site, id] of round.sites) if (id === step.id) round.sites.delete(site);
+      round.rewinds++;
+      break;
+    }
+    case "step_unfit":
+      Object.assign(step, { status: "not_started", uncertain: true, error: entry.error });
+      Object.assign(step, { output: undefined, marked: undefined, endedAt: undefined, wakeAt: undefined });
+      for (const round of step.rounds) roundOf(state, round).rewinds++;
+      break;
     case "step_started":
       step.wasUncertain = step.uncertain;
       Object.assign(step, { status: "in_progress", uncertain: step.writes, wakeAt: undefined, error: undefined });
       step.starts++;
       step.startedAt ??= entry.at;
       step.workMsAtStart ??= state.workMs;
-      if (step.writes) state.writesStarted++;
+      if (step.writes) state.writes.push(step);
       break;
     case "step_deferred":
       Object.assign(step, { error: entry.error, wakeAt: entry.wakeAt, uncertain: entry.uncertain ?? false });
       step.deferrals++;
       break;
     case "step_completed":
-      Object.assign(step, { output: entry.output, empty: entry.empty, error: undefined, uncertain: false });
+      Object.assign(step, { output: entry.output, empty: entry.empty, marked: entry.marked });
+      Object.assign(step, { error: undefined, uncertain: false });
       end(state, step, "completed", entry.at);
       break;
     case "step_failed":
-      Object.assign(step, { error: entry.error, uncertain: entry.uncertain ?? false });
+      Object.assign(step, { error: entry.error, uncertain: entry.uncertain ?? false, fatal: entry.fatal });
       end(state, step, "failed", entry.at);
       break;
   }
 }
 
 function declare(state: TaskState, entry: Extract<Entry, { type: "step_declared" }>): void {
-  const { parent } = roundOf(state, entry.round);
+  const { parent, sites } = roundOf(state, entry.round);
   const alike = state.stepsByHash.get(entry.hash) ?? [];
   const step: StepState = {
     ...entry,
@@ -47,7 +59,11 @@ function declare(state: TaskState, entry: Extract<Entry, { type: "step_declared"
     starts: 0,
     deferrals: 0,
     uncertain: false,
+    decisions: [],
   };
+  const suffix = `/${entry.tool}`;
+  const tried = entry.site.endsWith(suffix) && state.steps.get(sites.get(entry.site.slice(0, -suffix.length)) ?? "");
+  if (tried) tried.fallback = step;
   alike.push(step);
   state.stepsByHash.set(entry.hash, alike);
   state.steps.set(step.id, step);
@@ -56,7 +72,13 @@ function declare(state: TaskState, entry: Extract<Entry, { type: "step_declared"
 function end(state: TaskState, step: StepState, status: StepState["status"], at: number): void {
   // Only a late result ends a step that still waits for a person, and Execute has then to look again.
   if (step.pendingId && state.pending.delete(step.pendingId)) state.stirred = true;
-  Object.assign(step, { status, endedAt: at, pendingId: undefined, writesBefore: state.writesStarted });
+  Object.assign(step, {
+    status,
+    endedAt: at,
+    endedInRun: state.run,
+    pendingId: undefined,
+    writesBefore: state.writes.length,
+  });
   state.interruptions = [];
 }
 
@@ -71,26 +93,4 @@ export function closeSteps(state: TaskState, at: number, round?: number): void {
     end(state, step, step.uncertain ? "failed" : "skipped", at);
   }
   if (round === undefined) state.pending.clear();
-}
-
-/**
- * Lets a retry run again what did not succeed. A failure that a write followed stays as it is: the plan caught it and
- * acted on it, and must take the same path again.
- */
-export function reopenSteps(state: TaskState): void {
-  for (const step of state.steps.values()) {
-    if (step.status !== "skipped" && (step.status !== "failed" || step.writesBefore !== state.writesStarted)) continue;
-    const { outcome, status } = roundOf(state, step.rounds.at(-1) as number);
-    const superseded = state.rounds.some(
-      (later) => later.parent === step.parent && later.round > Math.max(...step.rounds),
-    );
-    if (superseded || status === "abandoned" || (outcome && outcome.kind !== "failed")) continue;
-    Object.assign(step, {
-      status: "not_started",
-      error: undefined,
-      endedAt: undefined,
-      wakeAt: undefined,
-      deferrals: 0,
-    });
-  }
 }

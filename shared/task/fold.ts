@@ -1,5 +1,6 @@
 import { isoTime } from "../text.ts";
-import { applyToStep, closeSteps, reopenSteps } from "./fold-steps.ts";
+import { applyRetry } from "./fold-retry.ts";
+import { applyToStep, closeSteps } from "./fold-steps.ts";
 import type { Entry } from "./records.ts";
 import { failureOfRound, type Round, roundOf, stepOf, type TaskState, threadOf } from "./state.ts";
 
@@ -28,7 +29,7 @@ export function fold(entries: Entry[]): TaskState {
     rounds: [],
     steps: new Map(),
     stepsByHash: new Map(),
-    writesStarted: 0,
+    writes: [],
     modelSawData: false,
     pending: new Map(),
     pendingOpened: 0,
@@ -47,7 +48,8 @@ export function apply(state: TaskState, entry: Entry): void {
   countWork(state, entry);
   switch (entry.type) {
     case "run_opened":
-      openRun(state, entry);
+      Object.assign(state, { run: entry.run, routed: false, tokens: [] });
+      if (entry.retry) applyRetry(state, entry.retry.budget);
       break;
     case "routed":
       state.routed = true;
@@ -122,6 +124,9 @@ export function apply(state: TaskState, entry: Entry): void {
     case "answered":
       state.answered = entry;
       break;
+    case "fell_short":
+      state.shortfall = entry.error;
+      break;
     case "stopping":
       state.stopping ??= { status: entry.status, error: entry.error };
       break;
@@ -147,19 +152,6 @@ function countWork(state: TaskState, entry: Entry): void {
   state.lastAt = Math.max(state.lastAt, entry.at);
 }
 
-function openRun(state: TaskState, { run, retry }: EntryOf<"run_opened">): void {
-  Object.assign(state, { run, routed: false, tokens: [] });
-  if (!retry) return;
-  Object.assign(state, { retriedInRun: run, budget: retry.budget, finished: undefined, stopping: undefined });
-  Object.assign(state, { parked: false, wakeAt: undefined, interruptions: [] });
-  reopenSteps(state);
-  for (const parent of new Set(state.rounds.map((round) => round.parent))) {
-    const last = threadOf(state, parent).at(-1) as Round;
-    const goesOn = parent === undefined || stepOf(state, parent).status === "not_started";
-    if (goesOn && last.outcome?.kind === "failed") last.outcome = undefined;
-  }
-}
-
 function openRound(state: TaskState, entry: EntryOf<"round_opened">): void {
   const previous = threadOf(state, entry.parent).at(-1);
   const above = entry.parent === undefined ? [] : roundOf(state, stepOf(state, entry.parent).round).replaces;
@@ -173,6 +165,8 @@ function openRound(state: TaskState, entry: EntryOf<"round_opened">): void {
     nextLine: 1,
     replaces,
     sites,
+    decisions: [],
+    rewinds: 0,
   });
 }
 
@@ -192,12 +186,12 @@ function addStatements(round: Round, { text, lengths }: EntryOf<"statements">): 
 }
 
 function openPending(state: TaskState, entry: EntryOf<"pending_opened">): void {
-  state.pending.set(entry.id, { ...entry, createdAt: entry.at });
-  state.pendingOpened++;
+  state.pending.set(entry.id, { ...entry, createdAt: state.pending.get(entry.id)?.createdAt ?? entry.at });
+  state.pendingOpened = Math.max(state.pendingOpened, Number(entry.id.slice(1)));
   for (const user of entry.waitingFor) state.deciders.add(user);
   if (entry.stepId === undefined) return;
   const step = stepOf(state, entry.stepId);
-  if (step.pendingId) state.pending.delete(step.pendingId);
+  if (step.pendingId && step.pendingId !== entry.id) state.pending.delete(step.pendingId);
   Object.assign(step, { status: "blocked", pendingId: entry.id });
 }
 
@@ -206,21 +200,17 @@ function decide(state: TaskState, { pendingId, decision, by, reason, at }: Entry
   if (!pending) return;
   state.pending.delete(pendingId);
   state.stirred = true;
-  state.decisions.push({
-    pendingId,
-    kind: pending.kind,
-    stepId: pending.stepId,
-    decision,
-    by,
-    reason,
-    at: isoTime(at),
-  });
+  const decided = { pendingId, kind: pending.kind, stepId: pending.stepId, decision, by, reason, at: isoTime(at) };
+  state.decisions.push(decided);
   if (pending.stepId === undefined) {
-    roundOf(state, pending.round).reviewed = decision === "approve";
+    const round = roundOf(state, pending.round);
+    round.reviewed = decision === "approve";
+    round.decisions.push(decided);
     return;
   }
   const step = stepOf(state, pending.stepId);
   Object.assign(step, { status: "not_started", pendingId: undefined });
+  step.decisions.push(decided);
   if (decision === "approve") step.approved = pending.covers;
   if (decision === "retry") Object.assign(step, { uncertain: false, deferrals: 0, error: undefined });
 }

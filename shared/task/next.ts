@@ -65,7 +65,8 @@ function work(state: TaskState): Move {
     const mayConsult = (state.task.request.mode ?? "auto") === "auto" && !thread.some(({ by }) => by === "system");
     return move.stuck && mayConsult ? { kind: "consult", error: move.error } : failed(move.error);
   }
-  if (state.answered && move.kind !== "execute") return { kind: "finish", status: "succeeded" };
+  if (state.answered && move.kind !== "execute")
+    return state.shortfall ? failed(state.shortfall) : { kind: "finish", status: "succeeded" };
   return { kind: move.kind === "publish" ? "summarize" : move.kind };
 }
 

@@ -6,15 +6,25 @@ const MOST_MISHAPS = 6;
 const MOST_FAILED_ROUNDS = 6;
 /** After this many failed plans, `auto` goes on step by step. */
 const PLANS_BEFORE_STEPS = 3;
+/** The task fails either way, so a model that gives no reply is not waited on for long. */
+const REPLIES_TO_DENIAL = 2;
 
 export type ThreadMove =
   | { kind: "plan" | "execute" | "summarize" | "publish" }
   /** `stuck` means that every way was tried, so a person may yet know another. */
   | { kind: "fail"; error: Failure; stuck?: boolean };
 
+/** The denial that ended a model's plan. No plan is written around one: the model may only tell the user of it. */
+export function planDenial(thread: Round[]): Failure | undefined {
+  const denied = thread.findLast(
+    (round) => round.by === "model" && round.form === "plan" && failureOfRound(round)?.code === "denied",
+  );
+  return denied && failureOfRound(denied);
+}
+
 /** Whether a model may write the thread's next plan, rather than only its answer. */
 export function mayReplan(state: TaskState, thread: Round[]): boolean {
-  if (thread.some((round) => round.by === "caller")) return false;
+  if (thread.some((round) => round.by === "caller") || planDenial(thread)) return false;
   if (thread.filter((round) => round.reflection?.cause === "repetition").length >= 2) return false;
   const isFixed = state.task.request.fixedPlan && thread[0]?.parent === undefined;
   return !(isFixed && thread.some((round) => round.status === "sealed"));
@@ -46,11 +56,15 @@ function afterFailure(state: TaskState, thread: Round[], error: Failure, replans
   const streak = failedStreak(state, thread);
   const mishaps = streak.filter(isMishap).length;
   if (mishaps >= MOST_MISHAPS) return { kind: "fail", error };
-  if (last.status === "sealed") {
-    // A model that made single calls is told of a denial, so that it can say so. A plan is not rewritten around one.
-    const isDenied = error.code === "denied" && last.form === "plan";
-    if (!replans || isDenied || last.by === "system" || error.code === "not_configured") return { kind: "fail", error };
+  const denial = planDenial(thread);
+  if (denial) {
+    const tries = thread.length - 1 - thread.findLastIndex((round) => planDenial([round]));
+    return last.parent === undefined && tries < REPLIES_TO_DENIAL
+      ? { kind: "summarize" }
+      : { kind: "fail", error: denial };
   }
+  const isFinal = !replans || last.by === "system" || error.code === "not_configured" || error.code === "gave_up";
+  if (last.status === "sealed" && isFinal) return { kind: "fail", error };
   if (streak.length - mishaps >= MOST_FAILED_ROUNDS) return { kind: "fail", error, stuck: replans };
   const summaryWasCutOff = last.role === "summary" && isMishap(last);
   return { kind: replans && !summaryWasCutOff ? "plan" : "summarize" };

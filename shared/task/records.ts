@@ -2,7 +2,7 @@ import type { Permission } from "../config/config.ts";
 import type { Workflow } from "../config/manifest.ts";
 import type { FileInfo } from "../config/tool.ts";
 import type { Failure } from "../errors.ts";
-import type { Json } from "../json.ts";
+import type { Json, JsonObject } from "../json.ts";
 import type { Role } from "../model/types.ts";
 import type { Budget, FinalStatus, Pending, Source, Task, TaskRequest, Usage } from "./schema.ts";
 
@@ -40,7 +40,8 @@ export type Shortlist = { tools: string[]; workflows: Omit<Workflow, "plan">[]; 
 export type RoundOutcome =
   | { kind: "answer"; value: Stored }
   | { kind: "summarize"; explicit: boolean; values?: Stored; variables: Record<string, Stored> }
-  | { kind: "failed"; error: Failure; variables: Record<string, Stored> };
+  /** `fatal` means that one of Errand's own checks stopped it. */
+  | { kind: "failed"; error: Failure; fatal?: boolean; variables: Record<string, Stored> };
 
 export type RoundOpening = {
   round: number;
@@ -71,6 +72,10 @@ export type StepDeclaration = {
   doubt?: string;
 };
 
+/** A call's failure, with what else the tool's error held, for a plan that catches it. */
+export type StepError = Failure & { status?: number; name?: string; details?: JsonObject };
+
+/** An item that is opened again under its id stays the same item. */
 export type PendingOpening = Pick<Pending, "id" | "kind" | "stepId" | "question" | "why" | "waitingFor"> & {
   round: number;
   args?: Stored;
@@ -102,11 +107,17 @@ export type TaskRecord =
   | ({ type: "reflection"; round: number } & Reflection)
   | ({ type: "step_declared" } & StepDeclaration)
   | { type: "step_reused"; id: string; round: number; site: string }
+  /** The round was given this read's result from before a write, and must read afresh. */
+  | { type: "step_outdated"; id: string; round: number }
   | { type: "step_started"; id: string }
   /** `uncertain` means that a write may have had its effect. With no `wakeAt`, it is left to a person. */
-  | { type: "step_deferred"; id: string; error: Failure; wakeAt?: number; uncertain?: boolean }
-  | { type: "step_completed"; id: string; output: Stored; empty?: boolean }
-  | { type: "step_failed"; id: string; error: Failure; uncertain?: boolean }
+  | { type: "step_deferred"; id: string; error: StepError; wakeAt?: number; uncertain?: boolean }
+  /** `marked` is set when a person marked the write done, with its output or without. */
+  | { type: "step_completed"; id: string; output: Stored; empty?: boolean; marked?: "supplied" | "withheld" }
+  /** What the person gave does not fit, so the outcome is theirs to settle again. */
+  | { type: "step_unfit"; id: string; error: Failure }
+  /** `fatal` means that one of Errand's own checks failed it, which no plan can catch. */
+  | { type: "step_failed"; id: string; error: StepError; uncertain?: boolean; fatal?: boolean }
   | ({ type: "pending_opened" } & PendingOpening)
   | ({ type: "decided" } & Pick<Task["decisions"][number], "pendingId" | "decision" | "by" | "reason">)
   | ({ type: "file" } & FileInfo)
@@ -116,6 +127,8 @@ export type TaskRecord =
   | ({ type: "usage"; round?: number } & Partial<Usage>)
   /** A model is shown no credential, so what only looks like one in an answer `byModel` is not masked. */
   | { type: "answered"; answer?: Stored; result?: Stored; byModel?: boolean }
+  /** The answer only tells of what was left undone, so the task fails with this. */
+  | { type: "fell_short"; error: Failure }
   /** Blocks new calls. The task finishes once running writes have ended. */
   | ({ type: "stopping"; by?: string } & Ending)
   | ({ type: "finished" } & Ending);

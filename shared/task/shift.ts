@@ -9,7 +9,7 @@ import { Journal } from "../store/journal.ts";
 import type { Turn } from "../store/task-index.ts";
 import { limitReached, workLeftMs } from "./budget.ts";
 import { conclude, momentOf } from "./conclude.ts";
-import { earlierTurns } from "./conversation.ts";
+import { earlierTurns, laterTurns } from "./conversation.ts";
 import { digestOf } from "./digest.ts";
 import { runOfExecution, wake } from "./executions.ts";
 import { type Digest, type Hop, hopSchema, type StateHandler } from "./hop.ts";
@@ -37,6 +37,7 @@ export type Shift = {
   /** Ends the task with a cause that no plan can catch or repair. */
   halt(error: Failure): Promise<void>;
   turns(): Promise<Turn[]>;
+  laterTurns(): Promise<Turn[]>;
 };
 
 type Admit = (hop: Hop, taskId: string) => Promise<Journal | undefined>;
@@ -94,12 +95,14 @@ function createShift(
     if (!over.signal.aborted) await halt(limitReached(journal.state, "seconds"));
   };
   let turns: Promise<Turn[]> | undefined;
+  let later: Promise<Turn[]> | undefined;
   return {
     ...base,
     holder: randomUUID(),
     isOver,
     halt,
     turns: () => (turns ??= earlierTurns(services, journal.state)),
+    laterTurns: () => (later ??= laterTurns(services, journal.state)),
     watch(paceMs, marginMs = 0) {
       setMaxListeners(0, over.signal);
       void journal.follow(paceMs, over.signal);

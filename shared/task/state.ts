@@ -11,6 +11,7 @@ import type {
   RoundOutcome,
   Shortlist,
   StepDeclaration,
+  StepError,
   Stored,
 } from "./records.ts";
 import type { Budget, Source, Status, Step, Task, Usage } from "./schema.ts";
@@ -30,11 +31,17 @@ export type Round = RoundOpening & {
   replaces: number[];
   /** The id of the step behind each call, by the call's id within the plan. */
   sites: Map<string, string>;
+  /** Those of its review. */
+  decisions: Task["decisions"];
   reflection?: Reflection;
   streamedAnswer?: boolean;
   /** Undefined until the model's reply has been counted. */
   tokens?: number;
   wakeAt?: number;
+  /** How often a result that it was given has been taken back. Its plan is then evaluated again. */
+  rewinds: number;
+  /** It only told of a failure, and a retry has gone back to the round before. */
+  withdrawn?: boolean;
 };
 
 export type StepState = StepDeclaration & {
@@ -44,6 +51,8 @@ export type StepState = StepDeclaration & {
   rounds: number[];
   /** Which call this is with its tool and arguments, from 1. */
   occurrence: number;
+  /** The step that was tried in its place when it failed. */
+  fallback?: StepState;
   starts: number;
   /** Transient failures since the task was last retried. */
   deferrals: number;
@@ -55,12 +64,16 @@ export type StepState = StepDeclaration & {
   /** What its latest approval covers. */
   approved?: string;
   pendingId?: string;
+  decisions: Task["decisions"];
   output?: Stored;
   empty?: boolean;
-  error?: Failure;
+  marked?: "supplied" | "withheld";
+  error?: StepError;
+  fatal?: boolean;
   startedAt?: number;
   workMsAtStart?: number;
   endedAt?: number;
+  endedInRun?: number;
   /** How many writes had been started when it ended. */
   writesBefore?: number;
 };
@@ -94,7 +107,8 @@ export type TaskState = {
   rounds: Round[];
   steps: Map<string, StepState>;
   stepsByHash: Map<string, StepState[]>;
-  writesStarted: number;
+  /** A step for each start of a write, in order. */
+  writes: StepState[];
   /** Whether a model has been shown tool output, files or earlier turns, any of which may hold injected text. */
   modelSawData: boolean;
   pending: Map<string, PendingState>;
@@ -106,6 +120,7 @@ export type TaskState = {
   sources: Map<string, Source & { texts: Stored[] }>;
   notes: Set<string>;
   answered?: Extract<Entry, { type: "answered" }>;
+  shortfall?: Failure;
   stopping?: Ending;
   finished?: Ending & { at: number };
 };
@@ -120,7 +135,7 @@ export function stepOf(state: TaskState, id: string): StepState {
 
 /** The task's own rounds, or those of one `agent` or workflow step. */
 export function threadOf(state: TaskState, parent?: string): Round[] {
-  return state.rounds.filter((round) => round.parent === parent);
+  return state.rounds.filter((round) => round.parent === parent && !round.withdrawn);
 }
 
 export function stepsOf(state: TaskState, round: Round): StepState[] {
@@ -137,6 +152,21 @@ export function failureOfRound(round: Round): Failure | undefined {
 
 export function isSettled(step: StepState): boolean {
   return step.status === "completed" || step.status === "failed";
+}
+
+/** The step, then each `agent` or workflow step that it works for. */
+export function lineageOf(state: TaskState, step: StepState): StepState[] {
+  return step.parent === undefined ? [step] : [step, ...lineageOf(state, stepOf(state, step.parent))];
+}
+
+/** The step that had the last word on a call: itself, or the last of its fallbacks. */
+export function finalStep(step: StepState): StepState {
+  return step.fallback ? finalStep(step.fallback) : step;
+}
+
+/** Whether it is a write that had its effect, or may have had. */
+export function mayHaveWritten(step: StepState): boolean {
+  return step.writes && (step.status === "completed" || step.uncertain);
 }
 
 export function statusOf(state: TaskState): Status {

@@ -82,13 +82,16 @@ test("a denial's reason reaches a plan that catches it", async () => {
 });
 
 test("a plan is not rewritten around a denial", async () => {
-  const errand = await startErrand({ tools: [refundTool()] }, { model: [plan("refund({ amount: 50 })")] });
+  const errand = await startErrand(
+    { tools: [refundTool()] },
+    { model: [plan("refund({ amount: 50 })"), "It was refused."] },
+  );
   const { id, pending } = await errand.client.run({ input: "Refund me" });
   expect(await errand.client.decide(id, pending[0].id, { decision: "deny" }, wait)).toMatchObject({
     status: "failed",
     error: { code: "denied" },
+    steps: [{ tool: "refund", status: "failed" }],
   });
-  expect(errand.requests).toHaveLength(1);
 });
 
 test("after a denial, a smaller write that would have been automatic asks", async () => {

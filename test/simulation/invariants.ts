@@ -9,6 +9,8 @@ export type Evidence = {
   job: Job;
   pages: { seq: number; entries: Entry[] }[];
   calls: ToolCall[];
+  /** The calls of the turn before. */
+  before?: ToolCall[];
   approved: Set<string>;
 };
 
@@ -33,7 +35,7 @@ function* inJournal(entries: Entry[]): Iterable<string> {
   }
 }
 
-function* inCalls({ job, calls, approved }: Evidence, state: TaskState): Iterable<string> {
+function* inCalls({ job, calls, before = [], approved }: Evidence, state: TaskState): Iterable<string> {
   for (const call of calls) {
     const { tool, label, key } = call;
     const alike = calls.filter((other) => other.label === label);
@@ -41,7 +43,8 @@ function* inCalls({ job, calls, approved }: Evidence, state: TaskState): Iterabl
     const runs = alike.filter((other) => other.tool === tool);
     if (runs.length > starts) yield `${label} ran ${runs.length} times on ${starts} recorded starts`;
     if (!WRITE_TOOLS.includes(tool)) continue;
-    if (alike.filter(({ effect }) => effect).length > 1) yield `${label} was written more than once`;
+    if ([...before, ...calls].filter((other) => other.label === label && other.effect).length > 1)
+      yield `${label} was written more than once`;
     if (!job.writes.includes(label)) yield `${label} should never have run`;
     if (tool === "pay" && !approved.has(label)) yield `${label} ran without approval`;
     if (tool === "put" && runs.some((other) => other.key !== key)) yield `${label} was repeated under another key`;
@@ -49,8 +52,9 @@ function* inCalls({ job, calls, approved }: Evidence, state: TaskState): Iterabl
   }
 }
 
-function* inOutcome({ job, calls }: Evidence, state: TaskState): Iterable<string> {
-  const happened = (label: string): boolean => calls.some((call) => call.label === label && call.effect);
+function* inOutcome({ job, calls, before = [] }: Evidence, state: TaskState): Iterable<string> {
+  const happened = (label: string): boolean =>
+    [...before, ...calls].some((call) => call.label === label && call.effect);
   for (const call of calls.filter(({ effect }) => effect)) {
     const isOwnedUp = stepsBehind(call, state).some((step) => step.status === "completed" || step.uncertain);
     if (!isOwnedUp) yield `${call.label} was written, but the task says that it was not`;

@@ -60,10 +60,40 @@ function caught(tool: string, suffix: string, code: string): MakePiece {
   });
 }
 
+/** Whether the person may refuse to say what became of it, which its plan takes as a reason to try again. */
+export function isRetried(label: string): boolean {
+  return label.endsWith("-retried");
+}
+
+/** The person's reason for denying a repeat. */
+export const ALREADY_DONE = "Already done";
+
+/** It tries again after any error, unless a person says that the write was made. */
+function untilMade(tool: string, label: string, tries: number): string {
+  return `for (let tries = 1; ; tries++) {
+  try { ${call(tool, label)}; break } catch (error) {
+    if (error.message.endsWith("${ALREADY_DONE}")) break
+    if (tries === ${tries}) throw error
+  }
+}`;
+}
+
+const retried: MakePiece = (v, name, dice) => {
+  const label = `${name}-retried`;
+  const code = `${untilMade(dice.pick(WRITE_TOOLS), label, 4)}\n${v} = "${resultOf(label)}"`;
+  return { code, value: resultOf(label), writes: [label] };
+};
+
 const asked: MakePiece = (v, label) => ({ code: `${v} = ask("${label}")`, value: resultOf(label) });
 
 const PLAIN = [...["look", "post", "post", "pay", "put"].map(single), mapped(["look"]), mapped(WRITE_TOOLS), asked];
-const ALL = [...PLAIN, caught("broken", "-broken", "tool_failed"), caught("pay", "-unwanted", "denied")];
+const ALL = [
+  ...PLAIN,
+  retried,
+  retried,
+  caught("broken", "-broken", "tool_failed"),
+  caught("pay", "-unwanted", "denied"),
+];
 
 function piecesOf(name: string, dice: Dice, kinds: MakePiece[]): Piece[] {
   return Array.from({ length: dice.between(1, 4) }, (_, at) => dice.pick(kinds)(`v${at}`, `${name}-${at}`, dice));
@@ -114,6 +144,18 @@ function stepwiseJob(name: string, dice: Dice): Job {
   const agent = { code: `v1 = agent("${name}")`, value: answer, writes };
   const pieces = [single("post")("v0", `${name}-0`, dice), agent, single("put")("v2", `${name}-2`, dice)];
   return { name, request: { plan: planOf(pieces) }, calls, ...outcomeOf(pieces) };
+}
+
+/** A later turn that knows no better than to make every write again, and one more. */
+export function followUpJob(
+  { name, writes }: Job,
+  conversationId: string,
+  tried: { tool: string; label: string }[],
+): Job {
+  const labels = [...writes, `${name}-more`];
+  const toolFor = (label: string): string => tried.find((each) => each.label === label)?.tool ?? "post";
+  const plan = [...labels.map((label) => untilMade(toolFor(label), label, 1)), 'answer("Done")'].join("\n");
+  return { name: `${name}-again`, request: { plan, conversationId }, answer: "Done", writes: labels };
 }
 
 export function anyJob(name: string, dice: Dice): Job {

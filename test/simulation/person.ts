@@ -1,6 +1,6 @@
 import type { Entry } from "../../shared/task/records.ts";
-import type { Pending } from "../../shared/task/schema.ts";
 import { Invocation } from "./invocation.ts";
+import { isRetried } from "./jobs.ts";
 import { API_KEY } from "./sandboxes.ts";
 import { labelOf, truthfulDecision } from "./truth.ts";
 import type { World } from "./world.ts";
@@ -18,16 +18,19 @@ export class Person {
   busy = 0;
   cancelAcknowledgedInRun?: number;
   private readonly world: World;
-  private cancelsIn: number;
+  private cancelsIn = 0;
   private retries = 0;
+  private shrugs = 2;
+  private isLeaving = false;
 
   constructor(world: World) {
     this.world = world;
-    this.cancelsIn = world.dice.chance(0.3) ? world.dice.between(1, 25) : 0;
   }
 
   post(): void {
     const { job, dice } = this.world;
+    this.cancelsIn = dice.chance(0.3) ? dice.between(1, 25) : 0;
+    this.cancelAcknowledgedInRun = undefined;
     const post = () => this.request("/v1/tasks", job.request);
     this.soon(post);
     if (dice.chance(0.1)) this.soon(post);
@@ -39,6 +42,11 @@ export class Person {
     if (entry.type === "pending_opened") this.attendTo(entry);
     if (entry.type !== "finished" || entry.status === "succeeded") return;
     const wasChosen = entry.error.code === "cancelled" || entry.error.code === "denied";
+    if (this.isLeaving) return;
+    if (this.world.earlier === undefined && this.world.dice.chance(0.3)) {
+      this.soon(() => this.followUp());
+      return;
+    }
     this.gaveUp = wasChosen && this.world.dice.chance(0.3);
     if (this.gaveUp || this.retries++ === MOST_RETRIES) return;
     if (this.world.dice.chance(0.2)) this.cancelsIn = this.world.dice.between(1, 10);
@@ -50,7 +58,7 @@ export class Person {
     return `/v1/tasks/${this.world.state.task.id}`;
   }
 
-  private attendTo({ id, kind }: Pick<Pending, "id" | "kind">): void {
+  private attendTo({ id, kind, args }: Extract<Entry, { type: "pending_opened" }>): void {
     const { dice, job } = this.world;
     // A model is never denied: what it should then do is its own affair.
     const mayRefuse = !job.plans && !job.calls && kind !== "unknown_outcome";
@@ -58,7 +66,8 @@ export class Person {
       this.ignored = id;
       return;
     }
-    const denies = mayRefuse && dice.chance(0.04);
+    const shrugs = kind === "unknown_outcome" && isRetried(args.json.label) && this.shrugs-- > 0;
+    const denies = shrugs || (mayRefuse && dice.chance(0.04));
     for (let left = dice.pick([1, 1, 1, 2, 3]); left > 0; left--) this.soon(() => this.decide(id, denies));
   }
 
@@ -75,6 +84,15 @@ export class Person {
         return void (await this.request(`${this.path}/pending/${id}`, decision, () => !world.state.pending.has(id)));
       await world.timeline.sleep(500);
     }
+  }
+
+  /** Waits for the person's other errands, one of which may yet retry the task. */
+  private async followUp(): Promise<void> {
+    const { world } = this;
+    this.isLeaving = true;
+    while (this.busy > 1 && !world.isOver) await world.timeline.sleep(500);
+    this.isLeaving = false;
+    if (!world.isOver && world.state.finished && world.state.finished.status !== "succeeded") world.followUp();
   }
 
   private retry(): Promise<unknown> {

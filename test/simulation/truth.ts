@@ -1,5 +1,5 @@
 import type { Decision, Pending } from "../../shared/task/schema.ts";
-import { isUnwanted, resultOf } from "./jobs.ts";
+import { ALREADY_DONE, isUnwanted, resultOf } from "./jobs.ts";
 import type { ToolCall } from "./tools.ts";
 
 export function labelOf({ args }: Pick<Pending, "args">): string {
@@ -15,8 +15,10 @@ export function truthfulDecision(pending: Pending, calls: ToolCall[]): Decision 
   const happened = made.some(({ effect }) => effect);
   if (pending.kind === "approval") {
     // A repeat is refused only when Errand says that it is one, so that the person hides no fault.
-    const isKnownRepeat = happened && pending.why?.includes("already made");
-    return { decision: isUnwanted(label) || isKnownRepeat ? "deny" : "approve" };
+    if (!/already (have been )?made/.test(pending.why ?? ""))
+      return { decision: isUnwanted(label) ? "deny" : "approve" };
+    if (happened) return { decision: "deny", reason: ALREADY_DONE };
+    return made.every(({ over }) => over) ? { decision: "approve" } : undefined;
   }
   if (happened) return { decision: "done", output: resultOf(label) };
   return made.every(({ over }) => over) ? { decision: "retry" } : undefined;

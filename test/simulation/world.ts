@@ -7,7 +7,7 @@ import { memoryBlobs } from "../routing/memory-blobs.ts";
 import { type Dice, diceFor } from "./dice.ts";
 import { brokenPromises, type Evidence, stepsBehind } from "./invariants.ts";
 import { Invocation } from "./invocation.ts";
-import { anyJob, type Job, WRITE_TOOLS } from "./jobs.ts";
+import { anyJob, followUpJob, type Job, WRITE_TOOLS } from "./jobs.ts";
 import { MachineModel } from "./machine-model.ts";
 import { Person } from "./person.ts";
 import { enterWorld } from "./sandboxes.ts";
@@ -23,7 +23,7 @@ const MOST_INVOCATIONS = 3000;
 /** These lose nothing, so a schedule that has no others must finish with no help from the sweep. */
 const HARMLESS = /stalled|sent twice|duplicate|zombie|throttled|^tool/;
 /** The causes that a run may fail with. Any other shows a fault of Errand's own. */
-const FAIR_ENDINGS = /^(cancelled|denied|execution_failed|timeout|tool_failed|ECONNRESET|agent_limit)$/;
+const FAIR_ENDINGS = /^(cancelled|denied|execution_failed|timeout|tool_failed|ECONNRESET|agent_limit|incomplete)$/;
 
 export type Report = { problems: string[]; trace: string[]; tally: string[] };
 
@@ -33,7 +33,9 @@ export class World {
   readonly blobs = memoryBlobs();
   readonly invocations: Invocation[] = [];
   readonly dice: Dice;
-  readonly job: Job;
+  job: Job;
+  /** The task that a follow-up has taken the place of. */
+  earlier?: Omit<Evidence, "approved"> & { id: string };
   readonly service: Service;
   readonly timeoutsMs: Record<FunctionName, number>;
   /** The task as the table holds it. */
@@ -44,8 +46,10 @@ export class World {
   /** Whether the sweep runs. It does only when something may have been lost, or it would hide a missing wake-up. */
   isSwept: boolean;
   private readonly report: Report = { problems: [], trace: [], tally: [] };
-  private readonly pages: Evidence["pages"] = [];
-  private readonly table = new TableModel((pk, sk, data) => pk.startsWith("TASK#") && this.onPage(Number(sk), data));
+  private pages: Evidence["pages"] = [];
+  private readonly table = new TableModel(
+    (pk, sk, data) => pk.startsWith("TASK#") && pk !== `TASK#${this.earlier?.id}` && this.onPage(Number(sk), data),
+  );
   private readonly machine: MachineModel;
   private readonly person: Person;
   private readonly began = this.timeline.now();
@@ -87,7 +91,7 @@ export class World {
   }
 
   async run(): Promise<Report> {
-    const { job, pages, person, report, service } = this;
+    const { person, report, service } = this;
     const { random } = Math;
     // Errand's jitter draws on it.
     Math.random = this.dice.fraction;
@@ -97,11 +101,29 @@ export class World {
     await this.timeline.run().finally(() => {
       Math.random = random;
     });
-    report.problems.push(...brokenPromises({ job, pages, calls: service.calls, approved: person.approved }));
+    const { job, pages, earlier } = this;
+    const { approved } = person;
+    const before = earlier?.calls ?? [];
+    if (earlier) report.problems.push(...brokenPromises({ ...earlier, approved }));
+    report.problems.push(
+      ...brokenPromises({ job, pages, calls: service.calls.slice(before.length), before, approved }),
+    );
     const status = this.state?.finished?.status;
     if (status && status !== "succeeded" && !person.gaveUp) this.complain("No retry could finish the task");
     report.tally.push(`task ${status}`, job.plans || job.calls ? "task with a model" : "task with no model");
     return report;
+  }
+
+  /** The person leaves a task that did not succeed, and asks again in its conversation. */
+  followUp(): void {
+    const { job, pages, service } = this;
+    const { id, conversationId } = this.state.task;
+    this.earlier = { id, job, pages, calls: [...service.calls] };
+    this.job = followUpJob(job, conversationId, service.calls);
+    this.pages = [];
+    this.state = undefined;
+    this.report.tally.push("follow-up");
+    this.person.post();
   }
 
   trace(line: string): void {
@@ -157,6 +179,10 @@ export class World {
       const { type, id = "", kind = "", decision = "", error } = entry;
       this.trace(`  ${seq} ${type} ${type === "created" ? "" : id} ${kind}${decision} ${error?.message ?? ""}`);
       if (type === "pending_opened") this.report.tally.push(`asked: ${kind}`);
+      if (/though the plan|in this conversation/.test(entry.why))
+        this.report.tally.push(
+          `asked before a repeat ${entry.why.includes("conversation") ? "by a follow-up" : "by a catch"}`,
+        );
       if (type === "finished" && error) this.report.tally.push(`run ended: ${error.code}`);
       if (type === "finished" && error && !FAIR_ENDINGS.test(error.code))
         this.complain(`A run failed: ${error.message}`);

@@ -1,13 +1,13 @@
-import { ruleFor } from "../../../shared/glob.ts";
 import type { Json } from "../../../shared/json.ts";
 import { limitReached } from "../../../shared/task/budget.ts";
-import { openPending } from "../../../shared/task/decisions.ts";
+import { describeDenials, openPending } from "../../../shared/task/decisions.ts";
 import type { Stored, TaskRecord } from "../../../shared/task/records.ts";
 import { AGENT_PREFIX, WORKFLOW_PREFIX } from "../../../shared/task/rounds.ts";
 import { logAlert } from "../../../shared/task/shift.ts";
 import type { StepState, TaskState } from "../../../shared/task/state.ts";
 import { attempt, timeoutOf } from "./attempt.ts";
 import { bind, boundStep } from "./binding.ts";
+import { toolChange } from "./doubts.ts";
 import { moveFor, type StepMove } from "./step-move.ts";
 import { type Call, type Execution, PARKED, type Verdict } from "./types.ts";
 
@@ -34,7 +34,13 @@ export async function advance(execution: Execution, call: Call, verdict: Verdict
     if (!step || move === "start") {
       if (!(await (isSubTask(call) ? startSubTask(passage) : startInTurn(passage)))) return undefined;
     } else if (move === "refuse" && verdict.refusal) {
-      const failed: TaskRecord = { type: "step_failed", id: step.id, error: verdict.refusal };
+      const { refusal: error } = verdict;
+      const failed: TaskRecord = {
+        type: "step_failed",
+        id: step.id,
+        error,
+        fatal: error.code === "bad_arguments" || undefined,
+      };
       await journal.append((state) => (isDue(passage, state, "refuse") ? [failed] : []));
     } else if (move === "back_off") {
       if (!(await waitUntil(execution, step.wakeAt ?? 0))) return undefined;
@@ -65,7 +71,7 @@ export function timeFor(execution: Execution, wantedMs: number): number | undefi
   return undefined;
 }
 
-function isSubTask({ spec: { name }, entry }: Call): boolean {
+export function isSubTask({ spec: { name }, entry }: Call): boolean {
   return (
     "engine" in entry.tool && (name === "agent" || name.startsWith(AGENT_PREFIX) || name.startsWith(WORKFLOW_PREFIX))
   );
@@ -131,8 +137,8 @@ async function startSubTask(passage: Passage): Promise<boolean> {
   const { id } = step;
   const ended: TaskRecord =
     "error" in result
-      ? { type: "step_failed", id, error: result.error }
-      : { type: "step_completed", id, output: await journal.store(result.value) };
+      ? { type: "step_failed", id, error: result.error, fatal: result.fatal }
+      : { type: "step_completed", id, output: await journal.store("value" in result ? result.value : null) };
   await journal.append((state) => (holdsTask(execution, state) ? [ended] : []));
   return true;
 }
@@ -144,22 +150,30 @@ async function askPerson(
 ): Promise<void> {
   const { execution, call, verdict, stored } = passage;
   const { services, journal } = execution.shift;
-  const owner = [journal.state.task.user];
   const about = { kind, stepId: step.id, round: call.round.round };
-  const approvers = ruleFor(execution.config.approvers, step.tool) ?? owner;
   const needed = (state: TaskState): boolean => isDue(passage, state, kind);
   const args = verdict.refusal ? stored : await journal.store(verdict.shown);
+  const joined = (...reasons: (string | undefined)[]): string | undefined =>
+    reasons.filter(Boolean).join(" ") || undefined;
 
   if (kind === "unknown_outcome") {
-    const why = `${step.tool} was started, and may or may not have had its effect. ${step.error?.message ?? "Errand stopped before it returned."}`;
-    const alert = { code: "unknown_outcome", message: why };
-    await openPending(services, journal, { ...about, args, why, waitingFor: approvers }, needed, [
-      { type: "alert", error: alert },
-    ]);
+    const last = step.decisions.at(-1);
+    if (last?.decision === "done") {
+      const why = `${last.by} marked this done. ${step.error?.message ?? "Its output is needed."}`;
+      return openPending(services, journal, { ...about, id: last.pendingId, args, why }, needed);
+    }
+    const cause = `${step.tool} was started, and may or may not have had its effect. ${step.error?.message ?? "Errand has no result from it."}`;
+    const alert = { code: "unknown_outcome", message: cause };
+    const why = joined(cause, ...describeDenials(step.decisions));
+    await openPending(services, journal, { ...about, args, why }, needed, [{ type: "alert", error: alert }]);
     logAlert(services, journal.taskId, alert);
   } else if (verdict.refusal === undefined) {
-    const question = { question: (verdict.args as { question: string }).question, waitingFor: owner };
-    const approval = { args, covers: verdict.covers, why: step.doubt ?? verdict.why, waitingFor: approvers };
+    const question = { question: (verdict.args as { question: string }).question, why: verdict.why };
+    const approval = {
+      args,
+      covers: verdict.covers,
+      why: joined(toolChange(step, verdict.covers), step.doubt, verdict.why),
+    };
     await openPending(services, journal, { ...about, ...(kind === "question" ? question : approval) }, needed);
   }
 }

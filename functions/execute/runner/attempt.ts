@@ -1,5 +1,5 @@
 import { backOffMs } from "../../../shared/clock.ts";
-import { ErrandError, failureOf } from "../../../shared/errors.ts";
+import { ErrandError, type Failure, failureOf } from "../../../shared/errors.ts";
 import { fingerprint, isObject, type Json } from "../../../shared/json.ts";
 import { maskValue } from "../../../shared/privacy/mask.ts";
 import { wake } from "../../../shared/task/executions.ts";
@@ -85,15 +85,15 @@ export async function attempt(
 async function resultRecords(
   { shift: { journal } }: Execution,
   call: Call,
-  { id, writes }: StepState,
+  step: StepState,
   returned: unknown,
 ): Promise<TaskRecord[]> {
+  const { id } = step;
   let value: Json;
   try {
     value = await checkResult(call, returned);
   } catch (error) {
-    // The write itself went through, so it must not be made again on the strength of this failure.
-    return [{ type: "step_failed", id, error: failureOf(error), uncertain: writes }];
+    return [badResultRecord(step, failureOf(error))];
   }
   const completed: TaskRecord = {
     type: "step_completed",
@@ -107,6 +107,12 @@ async function resultRecords(
   });
   const message = `The result of step ${id} holds text that looks like a credential. It is masked for models, logs and people.`;
   return hasCredential ? [completed, { type: "alert", error: { code: "credential_masked", message } }] : [completed];
+}
+
+/** A write itself went through, so it must not be made again on the strength of this failure. */
+function badResultRecord({ id, writes }: StepState, { code, message }: Failure): TaskRecord {
+  const error = { code, message: writes ? `The write was made, so do not repeat it. ${message}` : message };
+  return { type: "step_failed", id, error, uncertain: writes, fatal: true };
 }
 
 function foundNothing({ entry: { tool } }: Call, output: Json): boolean {
@@ -124,6 +130,7 @@ function mishapRecord(
   now: number,
 ): TaskRecord {
   const { id, writes, deferrals } = step;
+  if (error.code === "bad_result" && "run" in tool) return badResultRecord(step, error);
   // A repeat that fails, say because its key is still in use, says nothing of the attempt before it.
   if (kind === "failed" && !step.wasUncertain) return { type: "step_failed", id, error };
   const uncertain = writes && (kind === "cut_off" || step.wasUncertain);

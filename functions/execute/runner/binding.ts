@@ -1,5 +1,7 @@
 import type { Stored, TaskRecord } from "../../../shared/task/records.ts";
 import { roundOf, type StepState, type TaskState } from "../../../shared/task/state.ts";
+import { doubtAbout } from "./doubts.ts";
+import { recordedMatch } from "./reuse.ts";
 import type { Call } from "./types.ts";
 
 /** The step that already stands for this call of this plan. */
@@ -33,48 +35,6 @@ export function bind(state: TaskState, call: Call, stored: Stored, writes: boole
       doubt,
     },
   ];
-}
-
-function wasDenied(step: StepState): boolean {
-  return step.status === "failed" && step.error?.code === "denied";
-}
-
-function isReplaced(step: StepState, { round }: Call): boolean {
-  return step.rounds.some((earlier) => round.replaces.includes(earlier));
-}
-
-function recordedMatch(state: TaskState, call: Call): StepState | undefined {
-  const alike = (state.stepsByHash.get(call.hash) ?? []).filter((step) => !step.rounds.includes(call.round.round));
-  const denied = alike.find((step) => wasDenied(step) && step.parent === call.round.parent);
-  return (
-    denied ??
-    alike.find((step) => {
-      if (!isReplaced(step, call)) return false;
-      if (step.writes)
-        return step.status === "completed" || step.uncertain || (step.status === "failed" && step.starts > 0);
-      // A read under a new name, after a write, is meant to see what the write changed.
-      return step.status === "completed" && (step.site === call.site.id || step.writesBefore === state.writesStarted);
-    })
-  );
-}
-
-/** A write is never repeated silently, and a denial is never worked around. */
-function doubtAbout(state: TaskState, call: Call): string | undefined {
-  const { round, site, spec, hash } = call;
-  const isEarlier = (step: StepState): boolean => step.writes && step.round !== round.round;
-  if (roundOf(state, round.round).sites.has(site.id))
-    return "This step had other arguments when the plan was last evaluated.";
-  if (state.rounds.length === 1) return undefined;
-  const same = state.stepsByHash.get(hash)?.find((step) => isEarlier(step) && step.starts > 0);
-  if (same) return `The same call was already made, as step ${same.id}.`;
-  for (const step of state.steps.values()) {
-    if (!isEarlier(step)) continue;
-    if (wasDenied(step)) return `It follows the denial of step ${step.id}.`;
-    if (step.tool === spec.name && step.starts > 0 && isReplaced(step, call)) {
-      return `The plan that this one replaces already called ${spec.name}, as step ${step.id}.`;
-    }
-  }
-  return undefined;
 }
 
 function freeId({ steps }: TaskState, { site, round }: Call): string {

@@ -1,8 +1,10 @@
-import { type Failure, failureOf } from "../../../shared/errors.ts";
+import { ErrandError, failureOf } from "../../../shared/errors.ts";
+import { isObject, type JsonObject } from "../../../shared/json.ts";
+import type { StepError } from "../../../shared/task/records.ts";
 import { clip } from "../../../shared/text.ts";
 
 /** `refused` certainly had no effect. `cut_off` may have had one. `failed` is the tool's own last word. */
-export type Mishap = { kind: "refused" | "cut_off" | "failed"; error: Failure; retryAfterMs?: number };
+export type Mishap = { kind: "refused" | "cut_off" | "failed"; error: StepError; retryAfterMs?: number };
 
 type Thrown = {
   code?: unknown;
@@ -23,6 +25,8 @@ const NEVER_SENT = /^(not_sent|model_busy|ECONNREFUSED|EAI_AGAIN|UND_ERR_CONNECT
 const MAYBE_SENT =
   /^(timeout|connection_lost|ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT)|TimeoutError|AbortError)$/;
 
+const MOST_DETAIL_LENGTH = 4000;
+
 export function classify(cause: unknown): Mishap {
   const thrown: Thrown = typeof cause === "object" && cause !== null ? cause : {};
   const status = Number(
@@ -30,12 +34,34 @@ export function classify(cause: unknown): Mishap {
   );
   const marks = [thrown.code, thrown.name, thrown.cause?.code].map(String);
   const failure = failureOf(cause, "tool_failed");
-  const error = { code: clip(failure.code, 100), message: clip(failure.message, 4000) };
+  const error: StepError = {
+    code: clip(failure.code, 100),
+    message: clip(failure.message, 4000),
+    status: Number.isFinite(status) ? status : undefined,
+    name: cause instanceof Error && !(cause instanceof ErrandError) ? cause.name : undefined,
+    details: cause instanceof ErrandError ? undefined : detailsOf(thrown),
+  };
   const retryAfterMs = retryAfterOf(thrown);
   if (thrown.code !== "connection_lost" && (status === 429 || marks.some((mark) => NEVER_SENT.test(mark))))
     return { kind: "refused", error, retryAfterMs };
   const isTransient = thrown.retryable === true || status >= 500 || marks.some((mark) => MAYBE_SENT.test(mark));
   return { kind: isTransient ? "cut_off" : "failed", error, retryAfterMs };
+}
+
+/** The error's own data. An HTTP client's error also holds its sockets and its request, which are left out. */
+function detailsOf(thrown: object, depth = 2): JsonObject {
+  const fields = Object.entries(thrown).flatMap(([name, value]) => {
+    if (/^(config|request|options|stack)$/.test(name)) return [];
+    try {
+      const text = JSON.stringify(value);
+      if (text === undefined) return [];
+      if (text.length <= MOST_DETAIL_LENGTH) return [[name, JSON.parse(text)]];
+    } catch {
+      // It holds a cycle, and may still have plain fields.
+    }
+    return isObject(value) && depth > 1 ? [[name, detailsOf(value, depth - 1)]] : [];
+  });
+  return Object.fromEntries(fields.slice(0, 20));
 }
 
 function retryAfterOf({ retryAfterMs, retryAfter, headers, response }: Thrown): number | undefined {

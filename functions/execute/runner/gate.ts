@@ -8,6 +8,7 @@ import { isAllowed } from "../../../shared/task/rounds.ts";
 import { permissionSchema } from "../../../shared/task/schema.ts";
 import type { Shift } from "../../../shared/task/shift.ts";
 import { planText, type TaskState } from "../../../shared/task/state.ts";
+import { doubtsFromHistory } from "./doubts.ts";
 import { checkArguments } from "./schemas.ts";
 import type { Call, Execution, Verdict } from "./types.ts";
 import { unmask } from "./unmask.ts";
@@ -44,9 +45,13 @@ export async function gate(execution: Execution, call: Call): Promise<Verdict> {
     return { refusal: failureOf(error, "check_failed"), writes };
   }
 
-  const why = unmasked.foreign
-    ? "It passes on a credential that came from elsewhere."
-    : await composedUrl(shift, tool.unlistedUrls?.(args) ?? []);
+  const reasons = [
+    unmasked.foreign
+      ? "It passes on a credential that came from elsewhere."
+      : await composedUrl(shift, tool.unlistedUrls?.(args) ?? []),
+    ...(await doubtsFromHistory(shift, call, writes)),
+  ];
+  const why = reasons.filter(Boolean).join(" ") || undefined;
   const definition = [
     spec.name,
     spec.description,

@@ -1,11 +1,15 @@
 import type { ToolSpec } from "../../../shared/config/tool.ts";
+import { messageOf } from "../../../shared/errors.ts";
 import { fingerprint, isObject, type Json } from "../../../shared/json.ts";
+import type { Stored, TaskRecord } from "../../../shared/task/records.ts";
 import { isSettled, type Round, roundOf, type StepState, stepOf } from "../../../shared/task/state.ts";
 import type { PlanCall } from "../evaluator/types.ts";
 import { namedArguments } from "../language.ts";
-import { advance } from "./advance.ts";
+import { advance, holdsTask, isSubTask } from "./advance.ts";
 import { boundStep } from "./binding.ts";
 import { gate } from "./gate.ts";
+import { brokenLoans, openLoans, recall } from "./reuse.ts";
+import { checkResult } from "./schemas.ts";
 import { type Call, type Execution, PARKED, type Result, type Scope } from "./types.ts";
 
 /** Settles one call of a plan: from the journal, by its tool or its fallbacks, or by a person. */
@@ -23,23 +27,52 @@ export async function runCall(
   const call: Call = { round, scope, site, spec, entry, args, hash: fingerprint(spec.name, args) };
 
   let step = boundStep(journal.state, call);
+  if (step?.marked === "supplied") await checkSupplied(execution, call, step);
   if (!step || !isSettled(step)) {
     // Nothing with an effect, and nothing that needs a person, comes of a plan until all of it is known to be valid.
     if ((entry.tool.effect !== "read" || spec.name === "ask") && !(await isSealed(execution, round))) return PARKED;
+    if (!step && (await recallsLoans(execution, call))) return PARKED;
     const verdict = await gate(execution, call);
     if (!verdict.refusal && verdict.asks && !(await isSealed(execution, round))) return PARKED;
     step = await advance(execution, call, verdict);
   }
   if (!step) return PARKED;
-  if (step.output) return { value: await journal.load(step.output) };
+  if (step.marked === "withheld") return { withheld: true };
+  if (step.output) return { value: await journal.load(step.output), ...(step.marked && { supplied: true }) };
 
   const fallback = execution.catalogue.tools.get(entry.tool.fallback ?? "");
   if (!fallback || tried.includes(fallback.name) || !failedCleanly(step))
-    return { error: step.error ?? { code: "internal", message: "The step has no result." } };
+    return {
+      error: step.error ?? { code: "internal", message: "The step has no result." },
+      ...(step.fatal && { fatal: true }),
+    };
   return runCall(execution, round, scope, fallback, { ...site, id: `${site.id}/${fallback.name}`, args: [args] }, [
     ...tried,
     spec.name,
   ]);
+}
+
+/** What a person typed as a write's output is held to the tool's `returns`, like any result. */
+async function checkSupplied(execution: Execution, call: Call, step: StepState): Promise<void> {
+  const { journal } = execution.shift;
+  const problem = await checkResult(call, await journal.load(step.output as Stored)).then(() => undefined, messageOf);
+  if (problem) await journal.append((state) => (holdsTask(execution, state) ? [unfitOutput(step, problem)] : []));
+}
+
+export function unfitOutput({ id, marked }: StepState, problem: string): TaskRecord {
+  const lack = marked === "withheld" ? "The plan needs its output." : "The output that was given does not fit.";
+  return { type: "step_unfit", id, error: { code: "bad_output", message: `${lack} ${problem}` } };
+}
+
+/** Before a replan does something new, it gives back the results that are older than a write. */
+async function recallsLoans(execution: Execution, call: Call): Promise<boolean> {
+  const { journal } = execution.shift;
+  const acts = call.spec.effect !== "read" || call.spec.name === "ask" || isSubTask(call);
+  if (!acts || openLoans(journal.state, call.round).length === 0) return false;
+  if (!(await isSealed(execution, call.round))) return true;
+  const broken = brokenLoans(journal.state, call);
+  await journal.append((state) => (holdsTask(execution, state) ? recall(broken, call.round) : []));
+  return broken.length > 0;
 }
 
 /** An agent starts while the plan that calls it is still streaming, so that plan counts too. */

@@ -1,0 +1,77 @@
+import { describeDenials } from "../../../shared/task/decisions.ts";
+import type { Shift } from "../../../shared/task/shift.ts";
+import {
+  finalStep,
+  lineageOf,
+  mayHaveWritten,
+  roundOf,
+  type StepState,
+  type TaskState,
+} from "../../../shared/task/state.ts";
+import { isForgiven, isReplaced, openLoans, wasDenied } from "./reuse.ts";
+import type { Call } from "./types.ts";
+
+// A write is never repeated silently, and a denial is never worked around. Each reason here makes a call wait for a person.
+
+/** What the task's own steps say against a new write. It is recorded with the step. */
+export function doubtAbout(state: TaskState, call: Call): string | undefined {
+  const { site, spec, hash } = call;
+  const round = roundOf(state, call.round.round);
+  if (round.sites.has(site.id)) return "This step had other arguments when the plan was last evaluated.";
+  const alike = state.stepsByHash.get(hash) ?? [];
+  const misreported = alike
+    .map(finalStep)
+    .find((step) => mayHaveWritten(step) && lineageOf(state, step).some(({ status }) => status === "failed"));
+  if (misreported) {
+    const made = misreported.uncertain ? "may already have been made" : "was already made";
+    return `The same call ${made}, as step ${misreported.id}, though the plan was given an error.`;
+  }
+  if (state.rounds.length === 1 && round.rewinds === 0) return undefined;
+
+  const isEarlier = (step: StepState): boolean => step.writes && step.round !== round.round && !isForgiven(state, step);
+  // Once a result has been taken back, a write that this plan has made may come up again at another place.
+  const same = alike.find((step) => step.starts > 0 && (isEarlier(step) || round.rewinds > 0));
+  if (same) return `The same call was already made, as step ${same.id}.`;
+  const isSecondTry = alike.some((step) => isForgiven(state, step));
+  for (const step of state.steps.values()) {
+    if (step.writes && step.round !== round.round && wasDenied(step))
+      return `It follows the denial of step ${step.id}.`;
+    if (!isSecondTry && isEarlier(step) && step.tool === spec.name && step.starts > 0 && isReplaced(step, call)) {
+      return `The plan that this one replaces already called ${spec.name}, as step ${step.id}.`;
+    }
+  }
+  const [loan] = openLoans(state, round);
+  return loan && `It may rest on step ${loan.read.id}, which was read before step ${loan.write.id} wrote.`;
+}
+
+/** Who has denied this very call, and which other turn of the conversation has made it. A retry can add to both. */
+export async function doubtsFromHistory(
+  { journal, turns, laterTurns }: Shift,
+  { hash }: Call,
+  writes: boolean,
+): Promise<string[]> {
+  const denials = (journal.state.stepsByHash.get(hash) ?? []).flatMap((step) => step.decisions);
+  if (!writes) return describeDenials(denials);
+  const [earlier, later] = await Promise.all([turns(), laterTurns()]);
+  // After a turn that succeeded, the same write is a new request.
+  const others = [...earlier.filter(({ status }) => status !== "succeeded"), ...later].flatMap((turn) =>
+    turn.writes.filter((write) => write.hash === hash).map((write) => ({ ...write, turn })),
+  );
+  const made = others.findLast(({ outcome }) => outcome !== "none");
+  const repeat =
+    made &&
+    `The same call ${made.outcome === "made" ? "was already made" : "may already have been made"} in this conversation, as step ${made.id} of the task ${made.turn.taskId} (${made.turn.status ?? "not ended"}).`;
+  return [
+    ...(repeat ? [repeat] : []),
+    ...describeDenials([...others.flatMap(({ decisions }) => decisions), ...denials]),
+  ];
+}
+
+/** Why a call that was put to a person before is back. */
+export function toolChange(step: StepState, covers: string): string | undefined {
+  if (step.pendingId) return `The definition of ${step.tool} changed while this was waiting.`;
+  const approval = step.decisions.findLast(({ decision }) => decision === "approve");
+  if (!approval || step.approved === covers) return undefined;
+  const reason = approval.reason ? ` ("${approval.reason}")` : "";
+  return `${approval.by} approved this at ${approval.at}${reason}, but the definition of ${step.tool} has changed since it was shown.`;
+}

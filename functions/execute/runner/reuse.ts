@@ -1,0 +1,89 @@
+import { planGraph } from "../../../shared/plan/graph.ts";
+import type { TaskRecord } from "../../../shared/task/records.ts";
+import {
+  finalStep,
+  lineageOf,
+  mayHaveWritten,
+  planText,
+  type Round,
+  roundOf,
+  type StepState,
+  stepsOf,
+  type TaskState,
+} from "../../../shared/task/state.ts";
+import type { Call } from "./types.ts";
+
+// A replan takes the place of the plan before it, so it may pass through that plan's reads and writes again. A read from
+// before a write is lent to it on the condition that it goes on to name that write. If it does not, it reads afresh.
+
+/** A result on loan, and the write that came after it. */
+export type Loan = { read: StepState; write: StepState };
+
+export function wasDenied(step: StepState): boolean {
+  return step.status === "failed" && step.error?.code === "denied";
+}
+
+export function isReplaced(step: StepState, { round }: Call): boolean {
+  return step.rounds.some((earlier) => round.replaces.includes(earlier));
+}
+
+/** A retry is a request to try again what had certainly failed. */
+export function isForgiven(state: TaskState, step: StepState): boolean {
+  const { status, uncertain, endedInRun = 0 } = finalStep(step);
+  return status === "failed" && !uncertain && endedInRun < state.retriedInRun;
+}
+
+/** The step of an earlier round whose result this call gets. */
+export function recordedMatch(state: TaskState, call: Call): StepState | undefined {
+  const { round, parent } = call.round;
+  const alike = (state.stepsByHash.get(call.hash) ?? []).filter(
+    (step) => !step.rounds.includes(round) && !isForgiven(state, step),
+  );
+  return (
+    alike.find((step) => wasDenied(step) && step.parent === parent) ??
+    alike.find((step) => {
+      if (!isReplaced(step, call)) return false;
+      if (step.writes) return mayHaveWritten(step) || (step.status === "failed" && step.starts > 0);
+      return step.status === "completed" && !writesSince(state, step).some((write) => hasPassed(state, round, write));
+    })
+  );
+}
+
+/** The writes that may have changed what a step saw. */
+function writesSince(state: TaskState, step: StepState): StepState[] {
+  // What a person or a model said stays said, and an agent or workflow that wrote counts as its writes.
+  if (step.writes || step.tool === "ask" || step.tool === "llm") return [];
+  const since = state.writes.slice(step.writesBefore).filter(mayHaveWritten);
+  const holdsWrite =
+    since.length > 0 && state.writes.some((write) => lineageOf(state, write).includes(step) && mayHaveWritten(write));
+  return holdsWrite ? [] : since;
+}
+
+function hasPassed(state: TaskState, round: number, write: StepState): boolean {
+  return lineageOf(state, write).some((step) => step.rounds.includes(round));
+}
+
+/** The loans whose condition the round has not yet met. */
+export function openLoans(state: TaskState, { round, replaces }: Round): Loan[] {
+  if (replaces.length === 0) return [];
+  return stepsOf(state, roundOf(state, round)).flatMap((read) => {
+    const [write] = read.round !== round && read.status === "completed" ? writesSince(state, read) : [];
+    return write && !hasPassed(state, round, write) ? [{ read, write }] : [];
+  });
+}
+
+/** The loans that must not reach a new call that acts, because the rest of the plan cannot name their write. */
+export function brokenLoans(state: TaskState, call: Call): Loan[] {
+  const loans = recordedMatch(state, call) ? [] : openLoans(state, call.round);
+  if (loans.length === 0) return [];
+  const ahead = planGraph(planText(call.round)).filter(
+    ({ line, tool }) => line >= call.site.line && tool !== call.spec.name,
+  );
+  return loans.filter(
+    ({ write }) => !lineageOf(state, write).some((step) => ahead.some(({ tool }) => tool === step.tool)),
+  );
+}
+
+export function recall(loans: Loan[], { round }: Round): TaskRecord[] {
+  return loans.map(({ read }) => ({ type: "step_outdated", id: read.id, round }));
+}

@@ -1,0 +1,67 @@
+import { planDenial } from "./policy.ts";
+import type { Budget } from "./schema.ts";
+import { failureOfRound, type Round, roundOf, type StepState, stepOf, type TaskState, threadOf } from "./state.ts";
+
+/** Takes a task back to where it went wrong. */
+export function applyRetry(state: TaskState, budget: Budget): void {
+  const { shortfall } = state;
+  Object.assign(state, { retriedInRun: state.run, budget, finished: undefined, stopping: undefined });
+  Object.assign(state, { parked: false, wakeAt: undefined, interruptions: [] });
+  withdrawAccount(state);
+  const last = threadOf(state).at(-1);
+  const outcome = last?.outcome;
+  if (last && shortfall && outcome) last.outcome = undefined;
+  const reopened = reopenSteps(state);
+  for (const parent of new Set(state.rounds.map((round) => round.parent))) {
+    const latest = threadOf(state, parent).at(-1) as Round;
+    const goesOn = parent === undefined || stepOf(state, parent).status === "not_started";
+    if (goesOn && latest.outcome?.kind === "failed") latest.outcome = undefined;
+  }
+  // Evaluated again, this plan could only end as it did. So the model is told what is left, and plans that.
+  if (
+    last?.by === "model" &&
+    shortfall &&
+    !reopened.some(({ writes }) => writes) &&
+    !planDenial([{ ...last, outcome }])
+  ) {
+    const variables = outcome?.kind === "answer" ? {} : (outcome?.variables ?? {});
+    const message = `${shortfall.message} The user now asks you to try that again.`;
+    last.outcome = { kind: "failed", error: { code: "incomplete", message }, variables };
+  }
+}
+
+/** Sets aside the answer that told of a failure, and the rounds that led only to it. */
+function withdrawAccount(state: TaskState): void {
+  const thread = threadOf(state);
+  const last = thread.at(-1);
+  const denied = thread.findLast((round) => planDenial([round]));
+  const gaveUp = last !== undefined && failureOfRound(last)?.code === "gave_up";
+  if (!state.shortfall && !denied && !gaveUp) return;
+  Object.assign(state, { answered: undefined, shortfall: undefined });
+  const writes = [...state.steps.values()].filter((step) => step.writes);
+  const resumed = denied ?? thread.findLast(({ round }) => writes.some((step) => step.rounds.includes(round)));
+  if (resumed) for (const round of thread.slice(thread.indexOf(resumed) + 1)) round.withdrawn = true;
+}
+
+/**
+ * Lets a retry run again what did not succeed. A failure that a write followed stays as it is: the plan caught it and
+ * acted on it, and must take the same path again.
+ */
+function reopenSteps(state: TaskState): StepState[] {
+  const reopened = [...state.steps.values()].filter((step) => {
+    if (step.status !== "skipped" && (step.status !== "failed" || step.writesBefore !== state.writes.length))
+      return false;
+    const { outcome, status, withdrawn } = roundOf(state, step.rounds.at(-1) as number);
+    const superseded = threadOf(state, step.parent).some((later) => later.round > Math.max(...step.rounds));
+    return !(superseded || withdrawn || status === "abandoned" || (outcome && outcome.kind !== "failed"));
+  });
+  for (const step of reopened)
+    Object.assign(step, {
+      status: "not_started",
+      error: undefined,
+      endedAt: undefined,
+      wakeAt: undefined,
+      deferrals: 0,
+    });
+  return reopened;
+}
