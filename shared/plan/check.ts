@@ -14,7 +14,7 @@ import {
   rootOf,
   walk,
 } from "./syntax.ts";
-import { LANGUAGE_CALLS } from "./types.ts";
+import { isEnding, LANGUAGE_CALLS } from "./types.ts";
 import { refuseUnsupported } from "./unsupported.ts";
 
 export type KnownNames = { isTool(name: string): boolean; toolNames: Iterable<string>; variables?: string[] };
@@ -60,7 +60,7 @@ function undefinedNameError(name: string, line: number, scopes: Scopes): ErrandE
 function toolUsed(node: Node, scopes: Scopes, isTool: (name: string) => boolean): string | undefined {
   if (node.type === "CallExpression") return scopes.toolCalled(node, isTool);
   const name = scopes.isUnknown(node) ? scopes.toolName(node) : undefined;
-  return name !== undefined && isTool(name) ? name : undefined;
+  return name !== undefined && (isTool(name) || isEnding(name)) ? name : undefined;
 }
 
 function paramsRead(node: Node): (string | undefined)[] {
@@ -102,7 +102,7 @@ export function checkPlan(text: string, known: KnownNames): PlanFacts {
     });
   }
   return {
-    tools: [...used].filter((name) => !isLanguageCall(name)),
+    tools: [...used].filter((name) => !isLanguageCall(name) && known.isTool(name)),
     params: [...params],
     undefinedName,
     answers: used.has("answer") || statements.some(({ node }) => returnsValue(node)),

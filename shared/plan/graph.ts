@@ -15,6 +15,7 @@ import {
   rootOf,
   targetsOf,
 } from "./syntax.ts";
+import { isEnding } from "./types.ts";
 
 export type PlanStep = { id: string; tool: string; title?: string; line: number; after: string[] };
 
@@ -39,7 +40,9 @@ function toolOf(call: Call, scopes: Scopes): string | undefined {
     (call.callee.type === "Identifier" && !scopes.isGlobal(call.callee)) ||
     scopes.bindingOf(rootOf(call.callee))?.values[0] === call;
   const tool = scopes.toolCalled(call, looksLikeTool);
-  return tool === "answer" || tool === "summarize" ? undefined : tool;
+  // With no list of tools at hand, a tool named `fail` is told from the ending by its named arguments.
+  const isStep = tool === "fail" && call.arguments[0]?.type === "ObjectExpression";
+  return tool !== undefined && isEnding(tool) && !isStep ? undefined : tool;
 }
 
 /** A plan's call sites, each with the steps whose results decide its arguments or whether it runs. For display only. */

@@ -2,6 +2,7 @@ import { canonical, type Json } from "../json.ts";
 import { resolvePlan } from "./check.ts";
 import { splitPlan } from "./split.ts";
 import { children, keyName, type Node, parseStatement } from "./syntax.ts";
+import { isEnding } from "./types.ts";
 
 /** The value of a node that is plain data, written out. */
 function literalValue(node: Node | null): Json | undefined {
@@ -89,8 +90,7 @@ export function suggestParams(text: string, goal: string): Record<string, Json> 
     if (typeof value === "string" || typeof value === "number") {
       if (inArguments && key !== undefined && appearsIn(goal, value)) add(key, value);
     } else if (node.type === "CallExpression") {
-      const isTool =
-        scopes.missingTool(node) !== undefined && !/^(answer|summarize)$/.test(scopes.toolName(node.callee) ?? "");
+      const isTool = scopes.missingTool(node) !== undefined && !isEnding(scopes.toolName(node.callee) ?? "");
       for (const child of children(node)) visit(child, isTool);
     } else {
       for (const child of dataChildren(node)) visit(child, inArguments, node.type === "Property" ? keyName(node) : key);

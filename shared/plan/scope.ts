@@ -12,6 +12,7 @@ import {
   targetsOf,
   walk,
 } from "./syntax.ts";
+import { isEnding } from "./types.ts";
 
 export type Binding = {
   name: string;
@@ -101,7 +102,8 @@ export class Scopes {
   toolCalled(call: Call, isTool: (name: string) => boolean): string | undefined {
     const name = this.toolName(call.callee);
     const binding = this.bindingOf(rootOf(call.callee));
-    if (name === undefined || !binding || !isTool(name)) return undefined;
+    if (name === undefined || !binding) return undefined;
+    if (!isTool(name) && !(isEnding(name) && (name !== "fail" || !binding.defined))) return undefined;
     const isOwn = binding.isParameter || binding.values.some(isFunction) || isFunction(call.arguments[0]);
     return binding.defined && isOwn ? undefined : name;
   }

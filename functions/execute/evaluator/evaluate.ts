@@ -87,10 +87,17 @@ export function startEvaluation(options: EvaluationOptions): Evaluation {
     const names = compiler.variableNames().filter((name) => Object.hasOwn(found.variables, name));
     const variables = Object.fromEntries(names.map((name) => [name, found.variables[name]])) as JsonObject;
     if (found.kind === "summarize") return { ...found, variables };
-    const { error, line, callId } = found;
-    const undefinedName = callId === undefined && /^(\S+) is not defined\.$/.exec(error.message)?.[1];
+    const { error, line, callId, unfitCallId } = found;
+    const undefinedName =
+      callId === undefined && error.code === "plan_error" && /^(\S+) is not defined\.$/.exec(error.message)?.[1];
     if (undefinedName) error.message += nearNames(undefinedName, names);
-    return { kind: "failed", error: withLine(error, line), ...(callId !== undefined && { callId }), variables };
+    return {
+      kind: "failed",
+      error: withLine(error, line),
+      ...(callId !== undefined && { callId }),
+      ...(unfitCallId !== undefined && { unfitCallId }),
+      variables,
+    };
   }
 
   const setup: PlanSetup = {

@@ -23,7 +23,7 @@ export type Reply = { session: number; output: string } | { session: number; fau
 export type GuestOutcome =
   | { kind: "answer"; value: Json }
   | { kind: "summarize"; explicit: boolean; values?: Json; variables: JsonObject }
-  | { kind: "failed"; error: Fault; line?: number; callId?: string; variables: JsonObject };
+  | { kind: "failed"; error: Fault; line?: number; callId?: string; unfitCallId?: string; variables: JsonObject };
 
 export type PlanOutput = { calls: PlanCall[]; outcome?: GuestOutcome };
 export type ScriptOutput = { value?: Json; error?: Fault; logs: string[] };

@@ -13,14 +13,23 @@ export type PlanCall = {
   title?: string;
 };
 
-export type CallOutcome = { value: Json } | { error: Failure };
+export type CallOutcome =
+  /** `supplied`: a person typed it, to settle an unknown outcome. */
+  | { value: Json; supplied?: true }
+  /** A person marked the write done, and gave no output. */
+  | { withheld: true }
+  /** `details` are the thrown error's own data fields. A plan cannot catch a `fatal` error. */
+  | { error: Failure & { status?: number; name?: string; details?: JsonObject }; fatal?: true };
 
 export type PlanOutcome =
   | { kind: "answer"; value: Json }
   /** `variables` are the plan's top-level variables that hold JSON. `explicit` is whether it called `summarize`. */
   | { kind: "summarize"; explicit: boolean; values?: Json; variables: JsonObject }
-  /** The message names the line. `callId` is set when a call's own error went uncaught, and its code is kept. */
-  | { kind: "failed"; error: Failure; callId?: string; variables: JsonObject };
+  /**
+   * The message names the line, unless the plan called `fail`. `callId` is set when a call's own error went uncaught,
+   * and its code is kept. `unfitCallId` is the call whose withheld or supplied result lacked what the plan needed.
+   */
+  | { kind: "failed"; error: Failure; callId?: string; unfitCallId?: string; variables: JsonObject };
 
 export type EvaluationOptions = {
   /** Every callable name, `llm`, `agent` and `ask` included, and whether it must keep its place in the order. */

@@ -1,4 +1,3 @@
-import { isLanguageCall } from "../../../../shared/plan/check.ts";
 import { ITERATING_METHODS, PROMISE_METHODS } from "../../../../shared/plan/globals.ts";
 import type { Binding, Scopes } from "../../../../shared/plan/scope.ts";
 import {
@@ -12,6 +11,7 @@ import {
   walk,
   withoutAwait,
 } from "../../../../shared/plan/syntax.ts";
+import { isEnding } from "../../../../shared/plan/types.ts";
 import type { EvaluationOptions } from "../types.ts";
 
 export type Callee =
@@ -47,10 +47,10 @@ export class Callees {
     this.tools = tools;
   }
 
-  readonly isTool = (name: string): boolean => this.tools.has(name) || name === "answer" || name === "summarize";
+  readonly isTool = (name: string): boolean => this.tools.has(name) || isEnding(name);
 
   isOrdered(name: string): boolean {
-    return this.tools.get(name)?.ordered ?? isLanguageCall(name);
+    return this.tools.get(name)?.ordered ?? isEnding(name);
   }
 
   add(statement: Node): void {
@@ -60,7 +60,7 @@ export class Callees {
   }
 
   ofCall(call: Call): Callee {
-    const name = this.scopes.toolCalled(call, this.isTool);
+    const name = this.scopes.toolCalled(call, (each) => this.tools.has(each));
     if (name !== undefined) return { kind: "tool", name };
     const missing = this.scopes.missingTool(call);
     if (missing !== undefined) return { kind: "missing", name: missing };

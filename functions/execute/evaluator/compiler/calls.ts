@@ -29,7 +29,7 @@ export function call(emitter: Emitter, node: Call): string {
   }
   if (callee.kind === "builtin") return builtinCall(emitter, node);
   const args = (): string => values(emitter, node.arguments);
-  const calling = expression(emitter, node.callee, node.optional ? "tested" : undefined);
+  const calling = expression(emitter, node.callee, node.optional ? "tested" : "opened");
   const waits = emitter.effects.ofCalling(node.callee, callee).flags.has("waits");
   const invoke = (value: string): string =>
     waits
@@ -68,7 +68,7 @@ function builtinCall(emitter: Emitter, node: Call): string {
   else if (emitter.effects.waits(node)) args = `...${values(emitter, node.arguments)}`;
   else args = list(emitter, node.arguments);
   if (callee.type !== "MemberExpression") return `${expression(emitter, callee)}(${args})`;
-  const object = expression(emitter, callee.object);
+  const object = expression(emitter, callee.object, "opened");
   if (node.optional || !method) return `${object}[${key(emitter, callee)}]${node.optional ? "?." : ""}(${args})`;
   const where = mention(emitter, callee.object, lastLineOf(callee));
   return `$.withMethod(${object},${quote(method)},${where})[${quote(method)}](${args})`;
@@ -95,7 +95,7 @@ function iterate(emitter: Emitter, node: Call, settled = false): string | undefi
   const receiver =
     method === "from"
       ? `Array.from(${expression(emitter, items)})`
-      : `$.withMethod(${expression(emitter, items)},"${method}",${mention(emitter, items)})`;
+      : `$.withMethod(${expression(emitter, items, "opened")},"${method}",${mention(emitter, items)})`;
   const run = isFunction(callback)
     ? functionValue(emitter, callback, TESTING.test(method) ? "tested" : undefined)
     : expression(emitter, callback);

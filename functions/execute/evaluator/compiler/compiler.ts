@@ -87,8 +87,10 @@ export class PlanCompiler {
   }
 
   private undefinedIn(node: Node): Binding[] {
-    const { kind } = this.callees.ofValue(node);
-    if (kind === "tool") return [];
+    const callee = this.callees.ofValue(node);
+    const { kind } = callee;
+    // A function named `fail` may yet be declared, and would come before the built-in.
+    if (kind === "tool" && (callee.name !== "fail" || this.callees.tools.has("fail"))) return [];
     if (kind === "lookup")
       return children(node)
         .slice(1)

@@ -6,7 +6,7 @@ import { type Emitter, mention, quote, splice, variable } from "./emitter.ts";
 import { functionValue } from "./statements.ts";
 
 /** Why a missing field may be no error: the value is being "tested", or an array's item is being "kept" to test later. */
-export type Use = "tested" | "kept" | undefined;
+export type Use = "tested" | "kept" | "opened" | undefined;
 
 /** Always gives code that can stand as an operand. */
 export function expression(emitter: Emitter, node: Node, use?: Use): string {
@@ -24,7 +24,7 @@ export function expression(emitter: Emitter, node: Node, use?: Use): string {
     case "MemberExpression": {
       const where = mention(emitter, node.object, lastLineOf(node));
       const lenience = node.optional ? "tested" : use;
-      return `$.field(${emit(node.object)},${key(emitter, node)},${where}${lenience ? `,"${lenience}"` : ""})`;
+      return `$.field(${emit(node.object, "opened")},${key(emitter, node)},${where}${lenience ? `,"${lenience}"` : ""})`;
     }
     case "ChainExpression":
       return chain(emitter, node.expression, use);
@@ -53,7 +53,9 @@ export function expression(emitter: Emitter, node: Node, use?: Use): string {
       return `(${node.operator} ${emit(node.argument, /^(!|typeof)$/.test(node.operator) ? "tested" : undefined)})`;
     case "BinaryExpression": {
       const tests = /^[!=]==?$/.test(node.operator) && [node.left, node.right].some(isNullish);
-      const [left, right] = [node.left, node.right].map((side) => emit(side, tests ? "tested" : undefined));
+      const [left, right] = [node.left, node.right].map((side) =>
+        known(side, emit(side, tests ? "tested" : undefined)),
+      );
       return `(${left} ${node.operator} ${right})`;
     }
     case "NewExpression":
@@ -68,6 +70,11 @@ export function expression(emitter: Emitter, node: Node, use?: Use): string {
     default:
       return `(${splice(emitter, node, (child) => emit(child))})`;
   }
+}
+
+/** A comparison is the one use that a withheld result cannot itself notice. */
+export function known(node: Node, code: string): string {
+  return node.type === "Literal" ? code : `($t=${code},$.standIns.any&&$.standIns.refuseWithheld($t),$t)`;
 }
 
 function isNullish(node: Node): boolean {

@@ -46,8 +46,8 @@ export function statement(emitter: Emitter, node: Node, returns: Returns, labels
     case "ReturnStatement": {
       if (returns !== "answer")
         return `${mark}return ${node.argument ? expression(emitter, node.argument, returns) : ""};`;
-      const value = node.argument ? `"answer",[${expression(emitter, node.argument)}]` : `"return",[]`;
-      return `${mark}yield* $.end(${value},${lineOf(node)});`;
+      const value = node.argument ? expression(emitter, node.argument) : "";
+      return `${mark}yield* $.end("return",[${value}],${lineOf(node)});`;
     }
     case "ThrowStatement":
       return `${mark}throw $.thrown(${expression(emitter, node.argument)},${lineOf(node)});`;
@@ -56,9 +56,13 @@ export function statement(emitter: Emitter, node: Node, returns: Returns, labels
     case "TryStatement": {
       const { block, handler, finalizer } = node;
       const bind = handler?.param ? `${assign(emitter, handler.param, "$e")};` : "";
-      const caught =
-        handler && `catch($e){${declarations(emitter.scopes.declaredIn(handler))}${bind}${emit(handler.body)}}`;
-      return `try${emit(block)}${caught ?? ""}finally${emit(finalizer)}`;
+      const own = handler ? declarations(emitter.scopes.declaredIn(handler)) : "";
+      const tried = handler
+        ? `try${emit(block)}catch($e){$.caught($e);${own}${bind}${emit(handler.body)}}`
+        : emit(block);
+      if (!finalizer) return tried;
+      const last = `try${emit(finalizer)}catch($e){$x=$e;throw $e}finally{$.resume($x)}`;
+      return `{let $x;try{${tried}}catch($e){$x=$e;throw $e}finally{if(!$.isStop($x))${last}}}`;
     }
     case "SwitchStatement": {
       const cases = node.cases.map(
@@ -90,7 +94,7 @@ function loop(emitter: Emitter, node: Loop, returns: Returns, labels: string): s
   };
   if (node.type === "ForOfStatement" || node.type === "ForInStatement") {
     const start = `${declarations(own)}${assign(emitter, assignmentOf(node)?.target as Node, "$v")};`;
-    const source = expression(emitter, node.right);
+    const source = expression(emitter, node.right, node.type === "ForOfStatement" ? "opened" : undefined);
     const items = `of $.withMethod(${source},Symbol.iterator,${mention(emitter, node.right)})`;
     return around(`for(const $v ${node.type === "ForInStatement" ? `in ${source}` : items})`, start);
   }

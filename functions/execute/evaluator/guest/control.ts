@@ -26,7 +26,7 @@ export type Control = {
 };
 
 /** The pieces of control flow that rewritten code uses to overlap reads. */
-export function createControl(scheduler: Scheduler, { raise }: Faults): Control {
+export function createControl(scheduler: Scheduler, { raise, stop, caught, isStop }: Faults): Control {
   const bodies = new WeakMap<object, Body>();
   let engineCallbacks = 0;
 
@@ -34,7 +34,7 @@ export function createControl(scheduler: Scheduler, { raise }: Faults): Control 
     if (engineCallbacks === 0) return;
     const message =
       "A tool cannot be called inside the callback of sort, replace or the like. Make the calls first, with map, and use their results there.";
-    throw raise(message, { code: "plan_unsupported", line });
+    throw stop(message, { code: "plan_unsupported", line });
   }
 
   function waiting(body: Body): (...args: unknown[]) => unknown {
@@ -53,7 +53,8 @@ export function createControl(scheduler: Scheduler, { raise }: Faults): Control 
   const at = ([prefix, suffix]: Path, index: number): Path => [prefix, `${suffix}[${index}]`];
 
   function* invoke(callee: unknown, args: unknown[], path: Path, line?: number, source = "The callback"): Steps {
-    if (typeof callee !== "function") throw raise(`${source} is not a function.`, { code: "plan_error", line });
+    if (typeof callee !== "function")
+      throw raise(`${source} is not a function.`, { code: "plan_error", line }, TypeError);
     const body = bodies.get(callee);
     return body ? yield* body(path, ...args) : callee(...args);
   }
@@ -91,6 +92,7 @@ export function createControl(scheduler: Scheduler, { raise }: Faults): Control 
     try {
       return { status: "fulfilled", value: yield* part() };
     } catch (reason) {
+      caught(reason);
       return { status: "rejected", reason };
     }
   }
@@ -98,13 +100,16 @@ export function createControl(scheduler: Scheduler, { raise }: Faults): Control 
   function* chain(source: () => Steps, method: string, [first, second]: unknown[], path: Path): Steps {
     const [onValue, onError] = method === "then" ? [first, second] : [undefined, method === "catch" && first];
     let value: unknown;
+    let stopped = false;
     try {
       value = yield* source();
     } catch (error) {
+      stopped = isStop(error);
+      caught(error);
       if (!onError) throw error;
       return yield* invoke(onError, [error], path);
     } finally {
-      if (method === "finally") yield* invoke(first, [], path);
+      if (method === "finally" && !stopped) yield* invoke(first, [], path);
     }
     return onValue ? yield* invoke(onValue, [value], path) : value;
   }

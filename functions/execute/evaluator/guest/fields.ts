@@ -1,16 +1,23 @@
 import type { Faults } from "./faults.ts";
+import type { StandIns } from "./stand-ins.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: these take whatever value the plan has
 type Value = any;
 
 export type Fields = {
-  field(object: Value, key: PropertyKey, line: number, source: string, use?: "tested" | "kept"): unknown;
+  field(object: Value, key: PropertyKey, line: number, source: string, use?: "tested" | "kept" | "opened"): unknown;
   withFields(object: Value, paths: PropertyKey[][], line: number, source: string): unknown;
   withMethod(object: Value, name: PropertyKey, line: number, source: string): unknown;
 };
 
 /** Reads that fail loudly, where JavaScript would carry `undefined` into an answer or a write. */
-export function createFields({ raise }: Faults): Fields {
+export function createFields({ raise, stop }: Faults, standIns: StandIns): Fields {
+  /** `throws` is whether JavaScript would throw here too. */
+  function missing(message: string, object: Value, line: number, source: string, throws: boolean): Error {
+    const origin = { code: "missing_field", line, unfitCallId: standIns.supplierOf(object, source) };
+    return throws && origin.unfitCallId === undefined ? raise(message, origin, TypeError) : stop(message, origin);
+  }
+
   function namesOf(object: object): string {
     const names = [...Object.keys(object), ...(object instanceof Error ? ["message"] : [])];
     return names.slice(0, 40).join(", ") + (names.length > 40 ? `, and ${names.length - 40} more` : "");
@@ -35,6 +42,7 @@ export function createFields({ raise }: Faults): Fields {
 
   const field: Fields["field"] = (object, key, line, source, use) => {
     const value = object?.[key];
+    if (standIns.any && value !== undefined) standIns.noteRead(object, value);
     if (value !== undefined) return value;
     const isIndex = typeof key === "number" && (Array.isArray(object) || typeof object === "string");
     if (object !== undefined && object !== null) {
@@ -43,7 +51,8 @@ export function createFields({ raise }: Faults): Fields {
     const wanted = isIndex ? `item ${key}` : `field "${String(key)}"`;
     const wantsList = typeof key === "number" || key === "length";
     const advice = (wantsList && pointToList(object, source)) || " If it may be absent, use ?. or ??.";
-    throw raise(`${source} has no ${wanted}. ${describe(object)}${advice}`, { code: "missing_field", line });
+    const throws = object === undefined || object === null || use === "opened";
+    throw missing(`${source} has no ${wanted}. ${describe(object)}${advice}`, object, line, source, throws);
   };
 
   return {
@@ -59,7 +68,7 @@ export function createFields({ raise }: Faults): Fields {
       if (typeof object?.[name] === "function") return object;
       const fault = name === Symbol.iterator ? "is not a list" : `has no method "${String(name)}"`;
       const advice = name in Array.prototype ? pointToList(object, source) : "";
-      throw raise(`${source} ${fault}. ${describe(object)}${advice}`, { code: "missing_field", line });
+      throw missing(`${source} ${fault}. ${describe(object)}${advice}`, object, line, source, true);
     },
   };
 }

@@ -5,6 +5,7 @@ import type { CallOutcome, PlanCall } from "../types.ts";
 import type { Control, Path } from "./control.ts";
 import type { Faults } from "./faults.ts";
 import type { Fiber, Scheduler, Steps } from "./scheduler.ts";
+import type { StandIns } from "./stand-ins.ts";
 
 export type PlanSetup = { ordered: [string, boolean][]; globals: string[]; params: JsonObject; variables: JsonObject };
 
@@ -23,8 +24,8 @@ export type PlanRuntime = {
   flush(): string;
 };
 
-export function createPlan(scheduler: Scheduler, control: Control, faults: Faults): PlanRuntime {
-  const { raise } = faults;
+export function createPlan(scheduler: Scheduler, control: Control, faults: Faults, standIns: StandIns): PlanRuntime {
+  const { raise, stop } = faults;
   const { stringify } = JSON;
   const globals: Record<string, unknown> = Object.create(null);
   const variables: Record<string, unknown> = Object.create(globals);
@@ -37,9 +38,10 @@ export function createPlan(scheduler: Scheduler, control: Control, faults: Fault
   let outcome: string | undefined;
 
   function checkValue(value: unknown, key: string, line: number): void {
+    standIns.refuseWithheld(value);
     if (typeof value === "function" || (typeof value === "number" && !Number.isFinite(value))) {
       const what = typeof value === "function" ? "a function" : value;
-      throw raise(`${key} is ${what}, which cannot be passed on as data.`, { code: "plan_error", line });
+      throw stop(`${key} is ${what}, which cannot be passed on as data.`, { code: "plan_error", line });
     }
     if (typeof value !== "object" || value === null) return;
     for (const name of Object.keys(value)) checkValue((value as JsonObject)[name], `The value of "${name}"`, line);
@@ -56,9 +58,10 @@ export function createPlan(scheduler: Scheduler, control: Control, faults: Fault
   }
 
   function* call(tool: string, args: unknown[], { label, line, title }: Site, path: Path): Steps {
-    if (tool === "answer" || tool === "summarize") return yield* end(tool, args, line);
+    if (tool === "answer" || tool === "summarize" || (tool === "fail" && !ordered.has(tool)))
+      return yield* end(tool, args, line);
     control.ensureCanWait(line);
-    if (!ordered.has(tool)) throw raise(`There is no tool named ${tool}.`, { code: "unknown_tool", line });
+    if (!ordered.has(tool)) throw raise(`There is no tool named ${tool}.`, { code: "unknown_tool", line }, TypeError);
     if (ordered.get(tool)) yield* scheduler.turn();
     while (args.length && args.at(-1) === undefined) args.pop();
     const id = stepId(path, label);
@@ -70,26 +73,54 @@ export function createPlan(scheduler: Scheduler, control: Control, faults: Fault
     issued.push(text);
     yield* scheduler.sleep(waiting.sleepers);
     const result = waiting.outcome as CallOutcome;
-    if ("error" in result) throw raise(result.error.message, { code: result.error.code, line, callId: id, tool });
-    return result.value;
+    if ("withheld" in result) return standIns.withhold(id);
+    if ("value" in result) {
+      standIns.noteResult(result.value, result.supplied && id);
+      return result.value;
+    }
+    const { details, message, ...fields } = result.error;
+    const error = (result.fatal ? stop : raise)(message, { code: fields.code, line, callId: id, tool });
+    const { message: _message, stack: _stack, ...data } = details ?? {};
+    throw Object.assign(error, data, fields);
   }
 
   function* end(how: string, args: unknown[], line: number): Steps<void> {
     control.ensureCanWait(line);
     yield* scheduler.turn();
     const value = (args.length > 1 && how === "summarize" ? args : args[0]) as Json;
-    if (typeof value === "function") checkValue(value, `The argument of ${how}`, line);
-    outcome =
-      how === "answer"
-        ? stringify({ kind: "answer", value: value ?? null } satisfies GuestOutcome)
-        : withVariables({ kind: "summarize", explicit: how === "summarize", values: value });
-    yield;
+    if (typeof value === "function" && how !== "summarize") checkValue(value, `The argument of ${how}`, line);
+    const isReturn = how === "return";
+    const answer = (): string => stringify({ kind: "answer", value: value ?? null } satisfies GuestOutcome);
+    if (isReturn && args.length) throw faults.ending({ outcome: answer, isReturn });
+    if (how === "answer") {
+      const text = answer();
+      throw faults.ending({ outcome: () => text, isReturn });
+    }
+    const rest =
+      how === "fail"
+        ? { kind: "failed", error: { code: "gave_up", message: reasonIn(value) } }
+        : JSON.parse(show({ kind: "summarize", explicit: !isReturn, values: value }));
+    throw faults.ending({ outcome: () => withVariables(rest), isReturn });
+  }
+
+  function reasonIn(value: unknown): string {
+    return value instanceof Error ? value.message : String(value ?? "The plan gave up, and gave no reason.");
+  }
+
+  function show(value: unknown): string {
+    const shown = (part: unknown): unknown => {
+      if (standIns.isWithheld(part)) return "(marked done, with no result)";
+      if (Array.isArray(part)) return part.map(shown);
+      if (part?.constructor !== Object) return part;
+      return Object.fromEntries(Object.entries(part).map(([name, each]) => [name, shown(each)]));
+    };
+    return stringify(standIns.any ? shown(value) : value);
   }
 
   function withVariables(rest: object): string {
     const fields = Object.entries(variables).flatMap(([name, value]) => {
       try {
-        const text = stringify(value);
+        const text = show(value);
         return text === undefined ? [] : `${stringify(name)}:${text}`;
       } catch {
         // It holds a cycle.
@@ -100,12 +131,19 @@ export function createPlan(scheduler: Scheduler, control: Control, faults: Fault
   }
 
   function failed(error: unknown): string {
-    const { code = "plan_error", line, callId, tool } = faults.originOf(error) ?? {};
+    if (faults.isEnding(error)) {
+      try {
+        return error.outcome();
+      } catch (fault) {
+        return failed(fault);
+      }
+    }
+    const { code = "plan_error", line, callId, unfitCallId, tool } = faults.originOf(error) ?? {};
     const { message = error, stack } = Object(error) as { message?: unknown; stack?: unknown };
     let text = typeof message === "string" ? message : (stringify(message) ?? "undefined was thrown");
     if (callId !== undefined) text = `${tool} failed: ${text}`;
-    const trace = faults.originOf(error) ? undefined : String(stack);
-    return withVariables({ kind: "failed", error: { code, message: text, stack: trace }, line, callId });
+    const trace = faults.originOf(error) && unfitCallId === undefined ? undefined : String(stack);
+    return withVariables({ kind: "failed", error: { code, message: text, stack: trace }, line, callId, unfitCallId });
   }
 
   return {
@@ -114,7 +152,7 @@ export function createPlan(scheduler: Scheduler, control: Control, faults: Fault
     end,
     variable(name, line) {
       if (name in variables) return variables[name];
-      throw raise(`${name} is not defined.`, { code: "plan_error", line });
+      throw raise(`${name} is not defined.`, { code: "plan_error", line }, ReferenceError);
     },
     saveVariable(name) {
       const [existed, value] = [Object.hasOwn(variables, name), variables[name]];
@@ -123,7 +161,7 @@ export function createPlan(scheduler: Scheduler, control: Control, faults: Fault
         else delete variables[name];
       };
     },
-    refusal: ({ code, message }) => raise(message, { code }),
+    refusal: ({ code, message }) => stop(message, { code }),
     add(needs, body) {
       function* run(): Steps<void> {
         yield* needs === "all" ? scheduler.turn() : scheduler.after(needs);
@@ -165,8 +203,9 @@ export function createPlan(scheduler: Scheduler, control: Control, faults: Fault
     },
     flush() {
       scheduler.runReady();
-      if (outcome === undefined && sealed && statements.ended === statements.fibers.length) {
-        const first = statements.fibers[statements.failedAt];
+      const first = statements.fibers[statements.failedAt];
+      const isOver = faults.isEnding(first?.result) || (sealed && statements.ended === statements.fibers.length);
+      if (outcome === undefined && isOver) {
         outcome = first ? failed(first.result) : withVariables({ kind: "summarize", explicit: false });
       }
       const calls = issued.join();

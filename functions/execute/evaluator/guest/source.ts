@@ -6,10 +6,20 @@ import { installLibrary, type Locales } from "./library.ts";
 import { createPlan } from "./plan.ts";
 import { createScheduler } from "./scheduler.ts";
 import { startScript } from "./script.ts";
+import { createStandIns } from "./stand-ins.ts";
 
 // The functions in this folder run inside the VM, which is given their text. So each must stand alone: it may import
 // types, but no values, and may use nothing else from its own file.
-const parts = { createControl, createFaults, createFields, createPlan, createScheduler, installLibrary, startScript };
+const parts = {
+  createControl,
+  createFaults,
+  createFields,
+  createPlan,
+  createScheduler,
+  createStandIns,
+  installLibrary,
+  startScript,
+};
 
 function boot(guest: typeof parts, locales: Locales): Record<Entry | "flush", (...args: string[]) => unknown> {
   const { parse } = JSON;
@@ -17,11 +27,14 @@ function boot(guest: typeof parts, locales: Locales): Record<Entry | "flush", (.
   const scheduler = guest.createScheduler();
   const faults = guest.createFaults();
   const control = guest.createControl(scheduler, faults);
-  const plan = guest.createPlan(scheduler, control, faults);
+  const standIns = guest.createStandIns(faults);
+  const plan = guest.createPlan(scheduler, control, faults, standIns);
   let flush = plan.flush;
   return {
     startPlan(setup = "") {
-      Object.assign(globalThis, { plan: { ...faults, ...guest.createFields(faults), ...control, ...plan } });
+      Object.assign(globalThis, {
+        plan: { ...faults, ...guest.createFields(faults, standIns), standIns, ...control, ...plan },
+      });
       plan.start(parse(setup));
     },
     settle: (id = "", outcome = "") => plan.settle(parse(id), parse(outcome)),
