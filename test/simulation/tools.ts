@@ -1,7 +1,7 @@
 import type { Clock } from "../../shared/clock.ts";
 import type { ErrandConfig } from "../../shared/config/config.ts";
 import type { Dice } from "./dice.ts";
-import { resultOf } from "./jobs.ts";
+import { isRetried, resultOf } from "./jobs.ts";
 
 /** One call, as the tool itself saw it. It is `over` once it can no longer have an effect. */
 export type ToolCall = { tool: string; label: string; key: string; effect?: boolean; over?: boolean };
@@ -29,7 +29,9 @@ function failure(message: string, facts: object): Error {
 async function serve({ clock, dice, calls, note, trouble }: Service, call: ToolCall): Promise<string> {
   const repeats = call.tool === "put" ? calls.filter(({ key }) => key === call.key) : [];
   note(call);
-  const mishap = trouble();
+  // A plan that tries again is only put to the test by a first try that goes wrong.
+  const isFirstOfRetried = isRetried(call.label) && calls.filter(({ label }) => label === call.label).length === 1;
+  const mishap = isFirstOfRetried ? dice.pick(TROUBLES) : trouble();
   const slowHalf = mishap === "slow" ? dice.between(1, 2) : 0;
   const pause = (half: number) =>
     clock.sleep(half === slowHalf ? TOOL_TIMEOUT_MS + dice.between(0, 6000) : dice.between(1, 80));
