@@ -1,4 +1,4 @@
-import markdownIt, { type MarkdownIt, type StateInline } from "markdown-it";
+import markdownIt, { type MarkdownIt, type StateBlock, type StateInline } from "markdown-it";
 import cjkFriendly from "markdown-it-cjk-friendly";
 
 type Citable = { id: string; title: string; url?: string };
@@ -33,6 +33,17 @@ function citation(state: StateInline, silent: boolean): boolean {
   return true;
 }
 
+/** Left alone, markdown-it hides `[^1]: Ibid.` as a link's definition, and takes a mark after a URL for part of it. */
+function keepFootnotes({ block, linkify }: MarkdownIt): void {
+  const paragraph = block.ruler.getRules("").at(-1);
+  block.ruler.before("reference", "footnote", (state: StateBlock, line: number, end: number, silent: boolean) => {
+    const start = (state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0);
+    return state.src.startsWith("[^", start) && (paragraph?.(state, line, end, silent) ?? false);
+  });
+  const matchAtStart = linkify.matchAtStart.bind(linkify);
+  linkify.matchAtStart = (text) => matchAtStart(/^\S{1,4000}?(?=\[\^)/.exec(text)?.[0] ?? text);
+}
+
 /**
  * Markdown that is safe to show whoever wrote it. Raw HTML stays text, and an image becomes a link, because loading
  * it would send its URL to a stranger. With `render(text, { sources })`, `[^id]` shows as that source's number.
@@ -46,6 +57,7 @@ export function createMarkdown(): MarkdownIt {
   // Otherwise a file name such as report.md is taken for a site.
   markdown.linkify.set({ fuzzyLink: false });
   markdown.validateLink = isSafeLink;
+  keepFootnotes(markdown);
   markdown.inline.ruler.before("autolink", "line_break", lineBreak);
   markdown.inline.ruler.before("link", "citation", citation);
   markdown.renderer.rules.link_open = (tokens, index, options, _env, renderer) => {

@@ -1,33 +1,49 @@
+import type { Evidence } from "../task/evidence.ts";
 import type { Source } from "../task/schema.ts";
-import { checkCitations, citedIds } from "./citations.ts";
-import type { Evidence } from "./evidence.ts";
-import { checkFigures } from "./figures.ts";
-import { checkFiles } from "./files.ts";
+import { clip } from "../text.ts";
+import { unknownUrls, urlsIn } from "./links.ts";
 import { withoutCode } from "./prose.ts";
 
-export type CheckedText = {
-  /** Every `[^id]` left in it names one of `cited`. It holds no footnote definitions. */
-  markdown: string;
-  /** In the order of first citation. */
-  cited: Source[];
-  /** Sentences for the user, on what was removed or marked. Repairs need none. */
-  problems: string[];
-};
+export type CheckedText = { markdown: string; cited: Source[]; notes: string[] };
 
-const MOST_PROBLEMS = 10;
+/** Exactly what `source()` makes. A space that only set the mark apart goes with it. */
+const MARK = /(?:(?<=\S) (?=\[\^\w+\](?:[\s.,;:!?]|$)))?(?<!\\)\[\^(s[0-9a-f]{6})\]/g;
+const FOOTNOTE = /^[ \t>]*(?:[-*+] )?\[\^([^\]\s]+)\][:：].*/gm;
+const MOST_URLS = 10;
 
-/** Holds a text's citations, cited figures and files to what was really retrieved, computed and made. */
-export function checkClaims(markdown: string, evidence: Evidence): CheckedText {
-  const found = new Set<string>();
-  let checked = markdown;
-  for (const check of [checkCitations, checkFiles, checkFigures]) checked = check(checked, evidence, found);
+/** Whether `checkClaims` could find anything. Evidence can be megabytes, and most texts need none. */
+export function mayClaim(text: string): boolean {
+  return text.includes("[^s") || urlsIn(text).length > 0;
+}
 
-  const problems = [...found].slice(0, MOST_PROBLEMS);
-  if (found.size > MOST_PROBLEMS) problems.push(`${found.size - MOST_PROBLEMS} more claims were removed or marked.`);
-  // When the false claim was all that the text said, the reason takes its place.
-  if (checked !== markdown) checked = checked.trimEnd() || problems.join(" ");
+/** Removes source marks that name no source, and notes links that nothing gave. The rest of the text is left as it is. */
+export function checkClaims(text: string, evidence: Evidence): CheckedText {
+  const prose = withoutCode(text);
+  const footnotes = [...prose.matchAll(FOOTNOTE)];
+  const defined = new Set([...evidence.sources.map(({ id }) => id), ...footnotes.map(([, label]) => label)]);
+  const notes = new Set<string>();
+  const markdown = text.replace(MARK, (mark, id: string, at: number) => {
+    if (defined.has(id) || !prose.startsWith(mark, at)) return mark;
+    notes.add(removedMark(id));
+    return "";
+  });
 
-  const sources = new Map(evidence.sources.map(({ id, title, url }) => [id, { id, title, ...(url && { url }) }]));
-  const cited = [...citedIds(withoutCode(checked))].flatMap((id) => sources.get(id) ?? []);
-  return { markdown: checked, cited, problems };
+  // With no research a link is seldom offered as a source, unless it is in a footnote.
+  const references = evidence.researched ? prose : footnotes.map(([line]) => line).join("\n");
+  for (const note of notesOnLinks(urlsIn(references), evidence)) notes.add(note);
+
+  const marked = new Set([...markdown.matchAll(MARK)].map(([, id]) => id));
+  const cited = evidence.sources.filter(({ id }) => marked.has(id)).map(({ id, title, url }) => ({ id, title, url }));
+  return { markdown, cited, notes: [...notes] };
+}
+
+export function notesOnLinks(urls: string[], evidence: Evidence): string[] {
+  const unknown = evidence.byModel ? unknownUrls(urls, evidence) : [];
+  const notes = unknown.slice(0, MOST_URLS).map((url) => `This task did not retrieve the link ${clip(url, 300)}`);
+  const more = unknown.length - notes.length;
+  return more > 0 ? [...notes, `Nor did it retrieve ${more} more of the links.`] : notes;
+}
+
+export function removedMark(id: string): string {
+  return `Removed the citation ${id}, which names no source that was retrieved.`;
 }

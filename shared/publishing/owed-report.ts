@@ -1,33 +1,28 @@
 import { isObject, type Json, type JsonObject } from "../json.ts";
 import type { ReportFormat } from "../task/schema.ts";
 import type { Shift } from "../task/shift.ts";
-import { goalOf, type TaskState } from "../task/state.ts";
+import { goalOf } from "../task/state.ts";
 import { clip } from "../text.ts";
 import type { Outcome } from "./publish.ts";
 
-const RESEARCH_TOOLS = new Set(["web_search", "deep_search", "fetch_url", "sql", "db_query"]);
-/** Findings this long are a document rather than a reply. */
-const REPORT_BYTES = 900;
+const QUERY_FIELDS = new Set(["columns", "rows", "rowCount", "notes"]);
 
-/** The arguments of the `report` call that the task's `output`, or its research, still calls for. */
-export async function owedReport(
-  { services, journal }: Shift,
-  { answer, result }: Outcome,
-): Promise<JsonObject | undefined> {
+/** The arguments of the `report` call that the task's `output` still calls for. */
+export async function owedReport({ journal }: Shift, { answer, result }: Outcome): Promise<JsonObject | undefined> {
   const { state } = journal;
-  const mayReport = services.manifest.tools.some(({ name, shown, denied }) => name === "report" && shown && !denied);
-  const format = state.task.request.output ?? (mayReport && isResearch(state, answer) ? "html" : undefined);
+  const format = state.task.request.output;
   if (!format || state.files.some(({ name }) => name.toLowerCase().endsWith(`.${format}`))) return undefined;
 
   const steps = [...state.steps.values()];
   const inAnotherFormat = steps.findLast((step) => step.tool === "report" && step.output);
   if (inAnotherFormat) return { ...(await journal.load<JsonObject>(inAnotherFormat.args)), format };
 
-  const heading = /^# +(.+)\n/.exec(answer ?? "");
+  const heading = /^# +(\S.{0,299})\n/.exec(answer ?? "");
   const lastQuery = steps.findLast((step) => step.tool === "sql" || step.tool === "db_query")?.output;
   const rows =
     rowsIn(result) ?? (lastQuery && wantsRows(format, answer) ? rowsIn(await journal.load(lastQuery)) : undefined);
-  const asCode = result === undefined || rows ? "" : `\`\`\`json\n${JSON.stringify(result, null, 2)}\n\`\`\``;
+  const rest = rows && isObject(result) ? besideRows(result) : rows ? undefined : result;
+  const asCode = rest === undefined ? "" : `\`\`\`json\n${JSON.stringify(rest, null, 2)}\n\`\`\``;
   return {
     title: heading?.[1] ?? clip(goalOf(state.task).split("\n")[0] ?? "", 80),
     markdown: answer?.slice(heading?.[0].length) ?? asCode,
@@ -36,15 +31,15 @@ export async function owedReport(
   };
 }
 
-function isResearch({ steps, files, rounds, task }: TaskState, answer = ""): boolean {
-  const isPlannedByModel = rounds[0]?.by === "model" && !task.request.resultSchema;
-  const researched = [...steps.values()].some((step) => RESEARCH_TOOLS.has(step.tool) && step.output);
-  return isPlannedByModel && researched && files.length === 0 && Buffer.byteLength(answer) >= REPORT_BYTES;
-}
-
 function wantsRows(format: ReportFormat, answer = ""): boolean {
   const hasTable = /^\s*\|?[ :]*-{3}[-:| ]*\|/m.test(answer);
   return !hasTable && (format === "xlsx" || format === "csv");
+}
+
+/** What a result holds that its table does not show, such as a total. */
+function besideRows(result: JsonObject): JsonObject | undefined {
+  const rest = Object.entries(result).filter(([key]) => !QUERY_FIELDS.has(key));
+  return rest.length > 0 ? Object.fromEntries(rest) : undefined;
 }
 
 function rowsIn(value: Json | undefined): Json[] | undefined {

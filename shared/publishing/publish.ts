@@ -1,15 +1,13 @@
-import { checkClaims } from "../claims/check.ts";
+import { type CheckedText, checkClaims, mayClaim } from "../claims/check.ts";
 import { ErrandError } from "../errors.ts";
 import type { Json } from "../json.ts";
 import { mainAssignment } from "../planning/assignment.ts";
 import { fitToSchema } from "../planning/metering.ts";
-import { noteAnswer } from "../planning/track-record.ts";
 import { transcriptOf } from "../planning/transcript.ts";
 import { maskText } from "../privacy/mask.ts";
 import { compileSchema } from "../schema-check.ts";
 import { conclude } from "../task/conclude.ts";
-import { filesAtHand } from "../task/conversation.ts";
-import { sourceTexts, toolResults } from "../task/evidence.ts";
+import { evidenceOf } from "../task/evidence.ts";
 import { nextWork } from "../task/next.ts";
 import type { TaskRecord } from "../task/records.ts";
 import { nextRoundNumber, wholeRound } from "../task/rounds.ts";
@@ -65,29 +63,20 @@ export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal)
       ...(outcome.answer && !last.streamedAnswer
         ? [{ type: "answer_text", round: last.round, text: maskText(outcome.answer, journal.taskId) } as const]
         : []),
-      ...(checked?.problems ?? []).map((text) => ({ type: "note", text }) as const),
+      ...(checked?.notes ?? []).map((text) => ({ type: "note", text }) as const),
       ...(checked?.inherited ?? []),
       { type: "answered", answer, result, byModel: last.form === "answer" },
       ...(params ? wholeRound({ round: nextRoundNumber(state), by: "system", params }, "report(params)") : []),
     ];
   });
-  await Promise.all([publishing, conclude(services, journal), noteAnswer(services, journal.state)]);
+  await Promise.all([publishing, conclude(services, journal)]);
 }
 
-async function checkAnswer(
-  { journal, turns }: Shift,
-  text: string,
-): Promise<ReturnType<typeof checkClaims> & { inherited: TaskRecord[] }> {
-  const { state } = journal;
-  const earlier = await turns();
-  const files = filesAtHand(state, earlier).map(({ name }) => name);
-  let checked = checkClaims(text, { sources: [], results: [], files });
-  // Evidence can be megabytes, and most answers make no claim that rests on it.
-  if (checked.markdown !== text) {
-    const [sources, results] = await Promise.all([sourceTexts(journal, earlier), toolResults(journal)]);
-    checked = checkClaims(text, { sources, results: [...results, state.task.request as Json], files });
-  }
-  const sources = checked.cited.filter(({ id }) => !state.sources.has(id));
+async function checkAnswer(shift: Shift, text: string): Promise<CheckedText & { inherited: TaskRecord[] }> {
+  const checked = mayClaim(text)
+    ? checkClaims(text, await evidenceOf(shift))
+    : { markdown: text, cited: [], notes: [] };
+  const sources = checked.cited.filter(({ id }) => !shift.journal.state.sources.has(id));
   return { ...checked, inherited: sources.length > 0 ? [{ type: "sources", sources, texts: { json: {} } }] : [] };
 }
 

@@ -1,8 +1,28 @@
+import { urlsIn } from "../claims/links.ts";
 import type { Json } from "../json.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Turn } from "../store/task-index.ts";
-import type { Stored } from "./records.ts";
+import { asText } from "../text.ts";
+import { AGENT_PREFIX } from "./rounds.ts";
 import type { Source } from "./schema.ts";
+import type { Shift } from "./shift.ts";
+import { planText, type StepState } from "./state.ts";
+
+/** What a text's citations and links are held to. */
+export type Evidence = {
+  sources: (Source & { text: string })[];
+  /** What tools were asked and gave back. */
+  results: Json[];
+  /** What the user, the config and earlier turns said. */
+  given?: unknown;
+  /** Whether anything was looked up, even in vain. */
+  researched?: boolean;
+  /** Whether a model had a hand in the task. If not, every word is the user's or a tool's. */
+  byModel?: boolean;
+};
+
+const FILE_TOOLS = new Set(["report", "write_file"]);
+const WEB_TOOLS = new Set(["web_search", "deep_search", "fetch_url"]);
 
 /** A source may be retrieved twice, first as a snippet and then whole, so every text of it counts. */
 export async function sourceTexts(journal: Journal, turns: Turn[]): Promise<(Source & { text: string })[]> {
@@ -17,10 +37,34 @@ export async function sourceTexts(journal: Journal, turns: Turn[]): Promise<(Sou
   return [...byId.values()];
 }
 
-/** What tools returned. A model's own words are no evidence for its claims. */
-export function toolResults(journal: Journal): Promise<Json[]> {
-  const outputs = [...journal.state.steps.values()]
-    .filter((step) => step.output && step.tool !== "llm")
-    .map((step) => step.output as Stored);
-  return Promise.all(outputs.map((output) => journal.load(output)));
+/** A model's own words are no evidence for its claims. */
+function isTool({ tool }: StepState): boolean {
+  return tool !== "llm" && tool !== "agent" && !tool.startsWith(AGENT_PREFIX);
+}
+
+export async function evidenceOf({ services, journal, turns }: Shift): Promise<Evidence> {
+  const { task, rounds, prepared, usage } = journal.state;
+  const earlier = await turns();
+  const steps = [...journal.state.steps.values()];
+  // A tool that was given a URL to read, and succeeded, may not repeat it in its result.
+  const stored = steps
+    .filter(isTool)
+    .flatMap(({ tool, args, output, writes }) =>
+      output ? (writes || FILE_TOOLS.has(tool) ? [output] : [args, output]) : [],
+    );
+  const [sources, results] = await Promise.all([
+    sourceTexts(journal, earlier),
+    Promise.all(stored.map((value) => journal.load(value))),
+  ]);
+  const plans = rounds.filter(({ by }) => by === "caller").map(planText);
+  return {
+    sources,
+    results,
+    given: [task.request, plans, earlier, prepared, services.manifest],
+    researched:
+      sources.length > 0 ||
+      steps.some(({ tool, empty }) => empty || WEB_TOOLS.has(tool)) ||
+      results.some((result) => urlsIn(asText(result)).length > 0),
+    byModel: usage.modelCalls > 0 || rounds.some(({ by }) => by === "model"),
+  };
 }

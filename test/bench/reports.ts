@@ -54,8 +54,16 @@ function claimsOf(sentences: number): () => unknown {
     .map((figure) => `The survey put it at ${figure} units, and more was said.`)
     .join(" ")
     .repeat(10);
-  const answer = figures.map((figure) => `It was ${figure} units[^s3fa9c1]. I saved it as out.pdf.`).join(" ");
-  return () => checkClaims(answer, { sources: [{ id: "s3fa9c1", title: "Survey", text }], results: [], files: [] });
+  const answer = figures
+    .map((figure) => `It was ${figure} units[^s3fa9c1], by https://example.org/${figure}.`)
+    .join(" ");
+  return () =>
+    checkClaims(answer, {
+      sources: [{ id: "s3fa9c1", title: "Survey", text }],
+      results: [],
+      researched: true,
+      byModel: true,
+    });
 }
 
 const results: Record<string, object> = {};

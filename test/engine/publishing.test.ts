@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { readStates } from "../../infra/local/state-history.ts";
+import { Journal } from "../../shared/store/journal.ts";
 import { plan, spy, startErrand } from "../support/stack.ts";
 
 const tools = () => [spy("get_order", "read", () => ({ status: "shipped" }))];
@@ -40,4 +41,15 @@ test("a task ends with all its tokens counted, though the model goes on after it
   expect(task.answer).toBe("It has shipped");
   expect(task.usage.outputTokens).toBeGreaterThan(0);
   expect((await client.task(task.id)).usage).toEqual(task.usage);
+});
+
+test("a waiting task whose journal has it start step by step carries on", async () => {
+  const send = spy("send", "write");
+  const errand = await startErrand({ tools: [send] }, { model: [{ calls: [{ name: "send", args: {} }] }, "Sent."] });
+  const { id, pending } = await errand.client.run({ input: "Send it" });
+  await (await Journal.open(errand.stack.services, id)).append(() => [{ type: "routed", stepwise: true }]);
+  await errand.restart();
+  const task = await errand.client.decide(id, pending[0].id, { decision: "approve" }, { wait: 20 });
+  expect(task).toMatchObject({ status: "succeeded", answer: "Sent." });
+  expect(send.calls).toHaveLength(1);
 });

@@ -43,7 +43,7 @@ test("a Chinese research goal reads a GBK page and yields a cited report, then a
     { model },
   );
 
-  const task = await client.run({ input: "研究一下智能手表市场" });
+  const task = await client.run({ input: "研究一下智能手表市场", output: "html" });
   expect(task).toMatchObject({
     status: "succeeded",
     notes: [],
@@ -90,14 +90,6 @@ test("with no search provider, the task says so and names the setting", async ()
   expect((await client.run({ input: "Search the news" })).error.message).toContain("`search` setting");
 });
 
-test("an invented source, or a file that was never made, does not reach the user", async () => {
-  const reply = "Sales rose[^1].\n\nI saved the details as report.pdf.\n\n[^1]: https://invented.invalid/study";
-  const { client } = await startErrand({}, { model: [reply] });
-  const task = await client.run({ input: "How are sales?" });
-  expect(task.answer).toBe("Sales rose.");
-  expect(task.notes).toHaveLength(2);
-});
-
 test.each(["html", "md", "pptx", "docx", "xlsx", "csv"])(
   "output %s is honoured when the plan makes no report",
   async (output) => {
@@ -137,4 +129,19 @@ test("what sql assumed reaches the user with an answer that the plan writes, and
   ];
   const task = await client.run({ plan: steps.join("\n"), files: [file.id] });
   expect(task).toMatchObject({ result: 2489.5, notes: expect.arrayContaining([expect.stringContaining("is 1234.5")]) });
+});
+
+test.each([
+  ["a search provider", { search: { provider: "searxng", url: "https://search.invalid" } }, "Study the market"],
+  ["a URL in the goal", {}, "Study https://given.invalid/a"],
+])("with %s, the planner is told how to make a report", async (_, config, input) => {
+  const errand = await startErrand(config, { model: ["No."] });
+  await errand.client.run({ input });
+  expect(textOf(errand.requests[0])).toContain("Makes a document");
+});
+
+test("the file of a result holds what lies beside its rows", async () => {
+  const { client } = await startErrand();
+  const task = await client.run({ plan: 'answer({ rows: [{ n: 1 }], warning: "partial" })', output: "md" });
+  expect(await (await client.download(task.files[0].id)).text()).toMatch(/"warning": "partial".*\| 1 \|/s);
 });

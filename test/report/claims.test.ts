@@ -1,222 +1,150 @@
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { strFromU8, unzipSync } from "fflate";
+import { describe, expect, test } from "vitest";
 import { checkClaims } from "../../shared/claims/check.ts";
-import type { Evidence } from "../../shared/claims/evidence.ts";
-import { languageOf } from "../../shared/claims/language.ts";
+import { fingerprint } from "../../shared/json.ts";
+import { plan, spy, startErrand } from "../support/stack.ts";
 
-const survey = { id: "s3fa9c1", title: "Market survey", url: "https://example.org/survey" };
-const census = { id: "s77b0de", title: "Census", url: "https://example.com/census?year=2026" };
+const SURVEY = "https://example.org/survey";
+const MADE_UP = "https://example.net/made-up";
+const MARK = `[^s${fingerprint(SURVEY).slice(0, 6)}]`;
+const NOT_RETRIEVED = `This task did not retrieve the link ${MADE_UP}`;
 
-function check(markdown: string, { text = "", ...rest }: Partial<Evidence> & { text?: string } = {}) {
-  const sources = [
-    { ...survey, text },
-    { ...census, text: "It counted 8,812 shops." },
-  ];
-  return checkClaims(markdown, { sources, results: [], files: [], ...rest });
+const tools = () => [
+  spy("study", "read", (_args, { source }) => ({
+    id: source({ title: "Survey", url: SURVEY, text: "Staff: 250" }),
+    csv: "id,link,n\n4,https://example.org/tickets/4,7",
+  })),
+  spy("order", "read", () => ({ status: "shipped" })),
+];
+
+/** The model's replies that deliver a text in each way, after a call. */
+const WAYS = {
+  "a model's answer": (call, text) => [plan(call, "summarize()"), text],
+  "a plan's answer()": (call, text) => [plan(`r = ${call}`, `if (r) answer(${JSON.stringify(text)})`)],
+  "a report": (call, text, format = "md") => [
+    plan(
+      `r = ${call}`,
+      `if (r) report({ title: "T", format: "${format}", markdown: ${JSON.stringify(text)} })`,
+      'answer("Done.")',
+    ),
+  ],
+};
+
+async function startDelivering(way) {
+  let replies = [];
+  const { client } = await startErrand({ tools: tools() }, { model: () => replies.shift() });
+  const attached = await client.upload("report-north.csv", "region,n\nNorth,1\n");
+  return async (text, { call = "study({})", input = "Go", format = undefined } = {}) => {
+    replies = WAYS[way](call, text, format);
+    const task = await client.run({ input, files: [attached.id] });
+    expect(task.status).toBe("succeeded");
+    if (way !== "a report") return { text: task.answer, notes: task.notes, files: task.files };
+    const bytes = new Uint8Array(await (await client.download(task.files[0].id)).arrayBuffer());
+    const parts = /x$/.test(format ?? "") ? Object.values(unzipSync(bytes)) : [bytes];
+    const whole = parts.map((part) => strFromU8(part)).join("");
+    return { text: whole.replace(/^# T\n\n|\n$/g, ""), notes: task.notes };
+  };
 }
 
-describe("citations", () => {
-  it("lists the cited sources in order of first use, without their text", () => {
-    expect(check("A[^s77b0de]. B[^s3fa9c1][^s77b0de].").cited).toEqual([census, survey]);
+describe.each(Object.keys(WAYS))("%s", { timeout: 120_000 }, (way) => {
+  test("is passed on unchanged, with no note", async () => {
+    const deliver = await startDelivering(way);
+    for (const text of [
+      "I exported it to report-south.csv.",
+      "Your ticket is [S123456], or [s123456], [^S123456] or [^s12345].",
+      "It is old[^1].\n\n[^1]: Ibid.",
+      "Mine[^s000000].\n\n[^s000000]: My own note.",
+      "Read [the guide](docs/guide.md), [below](#usage) and [the site](https://example.com/docs).",
+      "Please find attached invoice.pdf. I have saved the deck as deck.pptx.",
+      "Eat well.\n\n## Sources\n\n### Of protein\n\n- Beans",
+      "Write `[^s000000]`.\n\n```\n[^s000000]\n```",
+    ]) {
+      expect(await deliver(text, { call: "order({})" })).toMatchObject({ text, notes: [] });
+    }
   });
 
-  it.each([
-    ["Up[^1].\n\n[^1]: Survey, http://www.example.org/survey/#top", "Up[^s3fa9c1]."],
-    ["Up[^a].\n\n## Sources\n\n[^a]: [Survey](https://example.org/survey).\n", "Up[^s3fa9c1]."],
-    ["Up[^1].\r\n\r\n[^1]: Market survey\r\n", "Up[^s3fa9c1]."],
-    ["Up[^s3fa9c1].\n\n[^s3fa9c1]: https://example.net/made-up", "Up[^s3fa9c1]."],
-    ["Up [s3fa9c1].", "Up [^s3fa9c1]."],
-    ["上升【^s3fa9c1】。", "上升[^s3fa9c1]。"],
-    ["Up[^s3fa9c1, s77b0de].", "Up[^s3fa9c1][^s77b0de]."],
-    ["Up[^3FA9C1] and[^s3fa9c].", "Up[^s3fa9c1] and[^s3fa9c1]."],
-    ["See https://example.org/survey[^s3fa9c1]", "See https://example.org/survey [^s3fa9c1]"],
-  ])("repairs %j", (given, repaired) => {
-    expect(check(given)).toMatchObject({ markdown: repaired, problems: [] });
+  test("loses only a source mark that names no source, and says nothing of figures", async () => {
+    const deliver = await startDelivering(way);
+    const { text, notes } = await deliver(`It is worth $250 billion${MARK}, or $9 billion [^s000000].`);
+    expect(text.split("\n")[0]).toBe(`It is worth $250 billion${way === "a report" ? "\\[1]" : MARK}, or $9 billion.`);
+    expect(notes).toEqual(["Removed the citation s000000, which names no source that was retrieved."]);
   });
 
-  it.each([
-    ["Up [^s000000].", "Up."],
-    ["Up[^2] a lot[^gartner2024].", "Up a lot."],
-    ["Up[^x].\n\n[^x]: Gartner,\n    https://example.net/made-up\n\nEnd.", "Up.\n\n\nEnd."],
-    ["Up[^s3fa9c1, s000000].", "Up[^s3fa9c1]."],
-  ])("removes the invented citation in %j", (given, cleaned) => {
-    const { markdown, problems } = check(given);
-    expect(markdown).toBe(cleaned);
-    expect(problems[0]).toMatch(/no source that was retrieved/);
+  test("keeps a reference that was never retrieved, in any layout, with a note", async () => {
+    const deliver = await startDelivering(way);
+    for (const list of [
+      `## Sources\n\n- [Survey](${SURVEY})\n- [Study](${MADE_UP})`,
+      `**Bronnen:** ${MADE_UP}.`,
+      `| Source |\n|-|\n| ${MADE_UP} |`,
+      `[^1]: ${MADE_UP}`,
+      `[1]: ${MADE_UP}`,
+      `参考：${MADE_UP}。`,
+      `As \`${MADE_UP}\` shows.`,
+    ]) {
+      const given = `It grew.\n\n${list}`;
+      const { text, notes } = await deliver(given);
+      if (way === "a report") expect(text).toContain(MADE_UP);
+      else expect(text).toBe(given);
+      expect(notes).toEqual([NOT_RETRIEVED]);
+    }
   });
 
-  it("leaves no sources in an answer that follows an empty search", () => {
-    const answer = "It grew[^1].\n\n**Sources:**\n1. [Study](https://example.net/a)\n2. https://example.net/b\n";
-    expect(check(answer, { sources: [] })).toMatchObject({ markdown: "It grew.", cited: [] });
-  });
-
-  it("keeps a listed address that a source or a result holds", () => {
-    const answer = "Done.\n\n## Sources\n- https://example.org/survey\n- https://example.net/ticket/4";
-    expect(check(answer, { results: [{ link: "https://example.net/ticket/4" }] }).markdown).toBe(answer);
-  });
-});
-
-describe("figures", () => {
-  it.each([
-    ["1,234.5", "1234.5"],
-    ["1,235", "1.234,56"],
-    ["1 234,5", "1,234.5"],
-    ["12%", "a share of 0.1234"],
-    ["0.12", "12 percent"],
-    ["12.3%", "12.34 %"],
-    ["1.2 million", "1,234,567"],
-    ["$1.2B", "1,210 million dollars"],
-    ["$1.2 billion", "(in millions) Revenue 1,234"],
-    ["3.5万", "35,200"],
-    ["350 million", "3.5亿"],
-    ["35,000", "３.５万"],
-    ["12,000", "12,345"],
-    ["over 1.2 million", "1,270,000"],
-    ["about 40%", "42%"],
-    ["20-30 million", "from 20,000,000 to 30,000,000"],
-    ["42%", "forty-two percent"],
-    ["60%", "超过六成"],
-    ["450", "north,120,450"],
-    ["-3.2%", "fell 3.2%"],
-  ])("finds %s in %j", (figure, text) => {
-    expect(check(`It was ${figure}[^s3fa9c1].`, { text }).problems).toEqual([]);
-  });
-
-  it.each([
-    ["13%", "12%"],
-    ["40%", "42%"],
-    ["1.2 billion", "1.2 million"],
-    ["1,243", "1,234"],
-    ["100", "140"],
-    ["$5", "$50"],
-    ["8,812", "It is the other source that has this figure."],
-  ])("marks %s when the source says %j", (figure, text) => {
-    const { markdown, problems } = check(`It was ${figure}.[^s3fa9c1] Then 999 more.`, { text });
-    expect(markdown).toBe(`It was ${figure} (unverified).[^s3fa9c1] Then 999 more.`);
-    expect(problems).toHaveLength(1);
-  });
-
-  it("accepts a figure that a step computed", () => {
-    expect(check("Up 7.3%[^s3fa9c1].", { results: [{ rows: [{ growth: -0.07312 }] }] }).problems).toEqual([]);
-  });
-
-  it("marks in the text's language, after the unit, and once", () => {
-    const { markdown } = check("去年销量为35万辆[^s3fa9c1]。");
-    expect(markdown).toBe("去年销量为35万辆（未经核实）[^s3fa9c1]。");
-    expect(check(markdown).markdown).toBe(markdown);
-  });
-
-  it("holds a table's row to its source column, and a cell to its own citation", () => {
-    expect(check("| A | 55 | [^s3fa9c1] |").markdown).toContain("55 (unverified)");
-    expect(check("| A | 55 | 8,812[^s77b0de] |").problems).toEqual([]);
+  test("has no note on a link that the user, a source or a result gave", async () => {
+    const deliver = await startDelivering(way);
+    const text = `See ${MADE_UP}, http://www.example.org/survey/#top and https://example.org/tickets/4了解详情。`;
+    expect((await deliver(text, { input: `Compare with ${MADE_UP}.` })).notes).toEqual([]);
   });
 });
 
-describe("files", () => {
-  const files = ["Sales-report.html", "销售报告.pptx", "My notes.txt"];
+test.each(["html", "docx", "pptx", "xlsx"])(
+  "a %s report keeps the text's own sources, footnotes and links",
+  { timeout: 60_000 },
+  async (format) => {
+    const deliver = await startDelivering("a report");
+    const markdown = `Up ${SURVEY}${MARK} by [the guide](docs/guide.md)[^1].\n\n[^1]: Ibid.\n\n## References\n\n- Our own words ${MARK}`;
+    const { text } = await deliver(markdown, { format });
+    for (const part of ["docs/guide.md", "[^1]: Ibid.", "References", "Our own words"]) expect(text).toContain(part);
+    expect(text).not.toContain(MARK.slice(2, -1));
+  },
+);
 
-  it.each([
-    ["I saved it as sales_report.html.", "I saved it as Sales-report.html."],
-    ["The report is saved as `Sales-report.pdf`.", "The report is saved as `Sales-report.html`."],
-    ["[Download](sandbox:/mnt/data/Sales-report.html)", "[Download](Sales-report.html)"],
-    ["See [report.html](./report.html).", "See [Sales-report.html](Sales-report.html)."],
-    ["幻灯片已保存为销售报告.ppt。", "幻灯片已保存为销售报告.pptx。"],
-  ])("repairs %j", (given, repaired) => {
-    expect(check(given, { files })).toMatchObject({ markdown: repaired, problems: [] });
-  });
+test("a reference in a report's data gets a note too", async () => {
+  const data = `{ sources: [{ id: study({}).id, url: "${SURVEY}" }, { url: "${MADE_UP}" }] }`;
+  const model = [plan(`report({ title: "T", markdown: "", data: ${data} })`, 'answer("Done.")')];
+  const { client } = await startErrand({ tools: tools() }, { model });
+  expect((await client.run({ input: "Go" })).notes).toEqual([NOT_RETRIEVED]);
+});
 
-  it.each([
-    ["Sales rose. I have saved the deck as deck.pdf. Ask for more.", "Sales rose. Ask for more."],
-    ["Sales rose 5%, and I saved the details to out.xlsx.", "Sales rose 5%."],
-    ["I created out.xlsx, and sales rose 5%.", "Sales rose 5%."],
-    ["Sales rose (saved as out.pdf).", "Sales rose."],
-    ["I attached Sales-report.html and data.csv.", "I attached Sales-report.html."],
-    ["Files:\n- [Deck](deck.pdf)\n- [Page](Sales-report.html)", "Files:\n- [Page](Sales-report.html)"],
-    ["Done. **summary.docx** is attached.", "Done."],
-    ["Done. You can [download the deck](sandbox:/mnt/data/deck.pdf).", "Done."],
-    ["Done.\n\n![Trend](chart.png)", "Done."],
-    ["销售额增长了5%，明细已保存为明细表.xlsx。", "销售额增长了5%。"],
-  ])("removes the claim in %j", (given, cleaned) => {
-    const { markdown, problems } = check(given, { files });
-    expect(markdown).toBe(cleaned);
-    expect(problems[0]).toMatch(/no such file was made/);
-  });
+test("a link in a footnote gets a note even with no research, and the answer keeps every byte", async () => {
+  const answer = `  Sales rose[^1].\r\n\r\n[^1]: ${MADE_UP}\n\n`;
+  const { client } = await startErrand({}, { model: [plan(`answer(${JSON.stringify(answer)})`)] });
+  expect(await client.run({ input: "How are sales?" })).toMatchObject({ answer, notes: [NOT_RETRIEVED] });
+});
 
-  it("does not take one quarter's file for another's", () => {
-    expect(check("Saved as sales-q3.csv.", { files: ["sales-q4.csv"] }).markdown).toMatch(/^Removed a mention/);
-  });
+test("a link that a caller's own plan builds gets no note", async () => {
+  const { client } = await startErrand({ tools: tools() });
+  const task = await client.run({ plan: 'answer("https://example.org/view/" + study({}).id)' });
+  expect(task).toMatchObject({ status: "succeeded", notes: [] });
+});
 
-  it("leaves a name that a result holds", () => {
-    const answer = "I saved it as notes.md in the shared drive.";
-    expect(check(answer, { results: [{ path: "/drive/notes.md" }] }).markdown).toBe(answer);
-  });
+test("a long answer after research makes no report that nobody asked for", async () => {
+  const deliver = await startDelivering("a model's answer");
+  const text = "North leads. ".repeat(200).trim();
+  expect(await deliver(text, { call: 'sql({ query: "SELECT 1 AS n" })' })).toEqual({ text, notes: [], files: [] });
+});
 
-  it.each([
-    "I saved it as My notes.txt.",
-    "[Notes](My%20notes.txt)",
-    "我已为您整理好销售报告.pptx。",
-    "I attached Sales-report.html, and README.md explains it.",
-  ])("leaves the real file in %j", (answer) =>
-    expect(check(answer, { files })).toMatchObject({ markdown: answer, problems: [] }),
+test("nothing but an unknown mark ever leaves a text", () => {
+  const pieces = [MARK, "[^s000000]", "[^1]", "[S123456]", MADE_UP, "word", " ", "\n", "\r\n", "`", "```", "|", "- "];
+  const evidence = { sources: [{ id: MARK.slice(2, -1), title: "Survey", text: "" }], results: [] };
+  const rest = (text) => text.replace(/ *\[\^s000000\]| +/g, "");
+  fc.assert(
+    fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 30 }), (parts) => {
+      const text = parts.join("");
+      const { markdown, notes } = checkClaims(text, evidence);
+      expect(rest(markdown)).toBe(rest(text));
+      expect(notes.length).toBe(markdown === text ? 0 : 1);
+    }),
+    { seed: 5, numRuns: 500 },
   );
 });
-
-describe("a correct answer", () => {
-  it.each([
-    "Use [^a-z] or [^0-9]+, /[^abc]/ and [^aeiou], or [^,]* and [^\\s] and [^01].",
-    "[^a-z]: anything but a letter",
-    "Write `[^1]` for a footnote, and ``a ` [^2]``.",
-    "```md\nText[^1]. I saved it as x.pdf.\n\n[^1]: note\n```\n",
-    "- Item\n\n  ~~~\n  [x](y.pdf)\n  ~~~\n\nText\n\n    indented[^1]\n",
-    "Edit package.json, then save it as config.yaml.",
-    "Once you have saved it as report.pdf, print it.",
-    "Settings are saved as config.json by the installer.",
-    "In Excel, the sheet is usually saved as Book1.xlsx.",
-    "I could not find sales.csv, and I have not created report.pdf.",
-    "I made a chart from sales.csv.",
-    "I wrote clean.py below:",
-    "I wrote a script that reads input.csv and prints each row.",
-    "Add the line to README.md:\n\n> See [the guide](#guide) and [this](example.com).",
-    "The paper is at https://example.net/a.pdf, or [here](https://example.net/a_(1).pdf).",
-    "如果文件保存为report.pdf，请先修改package.json。",
-    "1. On March 14, 2025 (2025-03-14, 09:30), GPT-4 and H100 ranked 21st in Q3 for 3 reasons[^s3fa9c1].",
-    "The S&P 500, Windows 11, Python 3.12 and ISO 27001 are covered[^s3fa9c1].",
-    "- [^s77b0de]: counts 8,812 shops",
-    "Uncited, 4,321 is left alone.\n",
-  ])("is left as it is: %j", (answer) => {
-    expect(check(answer)).toMatchObject({ markdown: answer, problems: [] });
-  });
-
-  it("cites only retrieved sources, whatever the text", () => {
-    const pieces = [
-      "[^s3fa9c1]",
-      "[^s000000]",
-      "[^1]",
-      " 55% ",
-      "word",
-      ". ",
-      "\n",
-      "\n\n",
-      "I saved it as a.pdf",
-      "|",
-      "- ",
-    ];
-    const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 30 }).map((parts) => parts.join(""));
-    fc.assert(
-      fc.property(texts, (text) => {
-        const { markdown, cited } = check(text);
-        expect(cited.length).toBeLessThan(2);
-        if (!/ {4}|^- +- /m.test(text)) expect(markdown).not.toContain("[^s000000]");
-      }),
-      { seed: 5, numRuns: 300 },
-    );
-  });
-});
-
-it.each([
-  ["en", "Sales at 华为 rose in the spring."],
-  ["zh", "OpenAI 和 Google 的销量增长了。"],
-  ["zh-Hant", "這是本年度的市場報告。"],
-  ["ja", "売上は春に増えました。"],
-  ["de", "Der Umsatz ist im Frühjahr um 5 % gestiegen."],
-])("tells that a text is in %s", (language, text) => expect(languageOf(text)).toBe(language));

@@ -25,17 +25,11 @@ describe.each(DOCUMENTS)("a %s report", { timeout: 60_000 }, (format) => {
     const file = await runReport({ ...chinese, format }, context);
     expect(file.name).toBe(`2026年充电网络运营回顾.${format}`);
     const source = sourceOf(file);
-    for (const text of [
-      "参考来源",
-      "国际机场长期停车场",
-      "8400台（未经核实）",
-      "[2]",
-      "https://example.com/stats/annual",
-    ]) {
+    for (const text of ["参考来源", "国际机场长期停车场", "8400台", "[2]", "https://example.com/stats/annual"]) {
       expect(source).toContain(text);
     }
     expect(source).not.toContain("[^s");
-    expect(context.noted).toEqual([expect.stringContaining("8400台")]);
+    expect(source).not.toContain("未经核实");
   });
 
   it("keeps hostile text as text", async () => {
@@ -108,13 +102,6 @@ describe("Markdown", () => {
     const { text } = await runReport({ title: "T", markdown, format: "md" }, contextWithSources());
     expect(text).toContain("\n## Costs\n");
     expect(text).toContain("Up\\[1].");
-  });
-
-  it("replaces the model's own list of sources, and keeps one that says more", async () => {
-    const made = (list: string) =>
-      runReport({ title: "T", markdown: `Up[^s1].\n\n## References\n${list}`, format: "md" }, contextWithSources());
-    expect((await made("- Survey [^s1]")).text).not.toContain("References");
-    expect((await made("- An interview")).text).toContain("An interview");
   });
 });
 

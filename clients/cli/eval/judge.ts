@@ -1,9 +1,9 @@
-import { figuresIn } from "../../../shared/claims/numbers.ts";
 import { matchesGlob } from "../../../shared/glob.ts";
 import { isObject, type Json } from "../../../shared/json.ts";
 import { asText } from "../../../shared/text.ts";
 import type { Step } from "../../client.ts";
 import { type Expectation, type ExpectedCall, toRegExp } from "./case.ts";
+import { figuresIn } from "./figures.ts";
 
 type Call = Pick<Step, "tool" | "args" | "status">;
 export type Outcome = { answer?: string; result?: Json; steps: Call[] };
@@ -53,10 +53,10 @@ function isClose(a: number, b: number): boolean {
 
 /** Digits inside a code, as in "K-81" or "S4", are no number. */
 function numbersIn(text: string): number[] {
-  return figuresIn(text).flatMap(({ start, readings: [reading], scale }) => {
+  return figuresIn(text).flatMap(({ start, value: size, scale }) => {
     const before = text.slice(Math.max(0, start - 3), start);
-    if (!reading || /[a-z]-?$/i.test(before)) return [];
-    const value = MINUS_BEFORE.test(before) ? -reading.value : reading.value;
+    if (size === undefined || /[a-z]-?$/i.test(before)) return [];
+    const value = MINUS_BEFORE.test(before) ? -size : size;
     return scale > 1 ? [value * scale] : [value, value * scale];
   });
 }

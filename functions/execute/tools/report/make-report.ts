@@ -1,4 +1,5 @@
-import { checkClaims } from "../../../../shared/claims/check.ts";
+import { checkClaims, notesOnLinks } from "../../../../shared/claims/check.ts";
+import { urlsIn } from "../../../../shared/claims/links.ts";
 import type { Theme } from "../../../../shared/config/theme.ts";
 import type { FileRef } from "../../../../shared/config/tool.ts";
 import { safeFileName } from "../../../../shared/file-name.ts";
@@ -44,11 +45,11 @@ async function writeCsv(report: Report, context: BuiltinContext): Promise<FileRe
   const [first, ...others] = report.tables;
   if (!first) {
     context.note("The report has no table, so the CSV file holds its text, one paragraph to a row.");
-    return write("csv", proseAsCsv(report));
+    return write("csv", proseAsCsv(report, context.note));
   }
-  const file = await write("csv", tableAsCsv(first, report), others.length ? first : undefined);
+  const file = await write("csv", tableAsCsv(first, report, context.note), others.length ? first : undefined);
   const names = [file.name];
-  for (const table of others) names.push((await write("csv", tableAsCsv(table, report), table)).name);
+  for (const table of others) names.push((await write("csv", tableAsCsv(table, report, context.note), table)).name);
   if (others.length) context.note(`A CSV file holds one table, so each has its own: ${names.join(", ")}.`);
   if (report.blocks.some(({ type }) => type !== "table" && type !== "heading")) {
     context.note("CSV holds only the report's tables. Ask for xlsx to keep its text too.");
@@ -56,17 +57,20 @@ async function writeCsv(report: Report, context: BuiltinContext): Promise<FileRe
   return file;
 }
 
+/** A list of references may come as rows of data. */
+function urlsInTables({ tables }: Report): string[] {
+  return tables.flatMap(({ rows }) =>
+    rows.flat().flatMap(({ value }) => (typeof value === "string" ? urlsIn(value) : [])),
+  );
+}
+
 export async function makeReport(args: ReportArguments, theme: Theme, context: BuiltinContext): Promise<FileRef> {
   const { title, markdown, format = "html", data = {} } = args;
   const evidence = await context.evidence();
-  const checked = checkClaims(unwrapped(markdown), {
-    sources: evidence.sources,
-    // What the plan computed for a table or a chart is a result too.
-    results: [...evidence.results, data],
-    files: context.files.list().map(({ name }) => name),
-  });
-  const { report, notes } = parseReport({ title, markdown: checked.markdown, data, sources: evidence.sources });
-  for (const note of [...checked.problems, ...notes]) context.note(note);
+  const checked = checkClaims(unwrapped(markdown, context.note), evidence);
+  const { report, notes } = parseReport({ title, markdown: checked.markdown, data, format, sources: evidence.sources });
+  const onData = evidence.researched ? notesOnLinks(urlsInTables(report), evidence) : [];
+  for (const note of [...checked.notes, ...onData, ...notes]) context.note(note);
   if (format === "csv") return writeCsv(report, context);
 
   const { tableRows, load } = FORMATS[format];
@@ -74,7 +78,7 @@ export async function makeReport(args: ReportArguments, theme: Theme, context: B
   const write = createWriter(report.title, context);
   for (const table of report.tables) {
     if (table.rows.length <= tableRows || (table.chartOnly && format !== "xlsx")) continue;
-    const whole = await write("csv", tableAsCsv(table, report), table);
+    const whole = await write("csv", tableAsCsv(table, report, context.note), table);
     const [shown, total] = [tableRows, table.rows.length].map((count) => count.toLocaleString("en"));
     table.remark = report.words.firstRows(`${shown}`, `${total}`, whole.name);
     table.rows = table.rows.slice(0, tableRows);

@@ -1,9 +1,10 @@
-import { jsonrepair } from "jsonrepair";
 import * as z from "zod";
 import { messageOf } from "../../../../../shared/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../../../../shared/json.ts";
+import { jsonValuesIn } from "../../../../../shared/model/loose-json.ts";
 import { jsonSchema, parseOrThrow } from "../../../../../shared/validation.ts";
 import { badReport } from "./datasets.ts";
+import type { Note } from "./model.ts";
 
 const text = z.union([z.string(), z.number()]).transform(String);
 const names = z.union([text, z.array(text)]);
@@ -64,17 +65,31 @@ function readLines(body: string): JsonObject {
   return Object.fromEntries(entries.filter(([, value]) => !Array.isArray(value) || value.length));
 }
 
+/** Quotes and commas are mended. Text that was cut short, or has a value left out, is refused. */
+function readJson(body: string): Json {
+  const [value, ...more] = jsonValuesIn(body);
+  if (value === undefined || more.length > 0) throw new Error("it is not one whole JSON value");
+  return value;
+}
+
+function optionFor(key: string, kind: string, note: Note): string {
+  const option = SYNONYMS.get(key.toLowerCase()) ?? key.toLowerCase();
+  if (!Object.hasOwn(optionsSchema.shape, option)) note(`A ${kind} block has no option "${key}", so it was ignored.`);
+  else if (option !== key.toLowerCase()) note(`A ${kind} block's "${key}" was read as "${option}".`);
+  return option;
+}
+
 /** Reads the body of a `chart` or `table` block: JSON, or `key: value` lines. */
-export function readOptions(kind: string, body: string): BlockOptions {
+export function readOptions(kind: string, body: string, note: Note): BlockOptions {
   let given: Json;
   try {
-    given = /^\s*[{[]/.test(body) ? JSON.parse(jsonrepair(body)) : readLines(body);
+    given = /^\s*[{[]/.test(body) ? readJson(body) : readLines(body);
   } catch (error) {
     throw badReport(`A ${kind} block cannot be read: ${messageOf(error)}. Write JSON, such as {"data":"sales"}.`);
   }
   const entries = Object.entries(isObject(given) ? given : { data: given })
     .filter(([, value]) => value !== null && value !== "")
-    .map(([key, value]) => [SYNONYMS.get(key.toLowerCase()) ?? key.toLowerCase(), value]);
+    .map(([key, value]) => [optionFor(key, kind, note), value]);
   return parseOrThrow(optionsSchema, Object.fromEntries(entries), "bad_report", `A ${kind} block is not valid`);
 }
 

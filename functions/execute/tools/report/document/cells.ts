@@ -2,7 +2,8 @@ import type { Cell, Column, NumberFormat, Span } from "./model.ts";
 
 const IDENTIFIER =
   /(?:^|[\s_-])(?:id|no|code|zip|postcode|phone|sku|isbn|version|#)\.?$|^id[\s_-]|(?:order|account|invoice|phone|serial|part)[\s_-]num|编号|代码|编码|邮编|电话|单号|工号|序号|版本/i;
-const AMOUNT = /total|sum|count|amount|revenue|sales|cost|price|qty|quantity|units|value|[额量数价]|收入/i;
+const AMOUNT =
+  /total|sum(?!m|er)|(?<!ac)count(?!r|y)|amount|revenue|sales|cost|price|qty|quantity|units|value|[额量数价]|收入/i;
 const PERIOD =
   /^(?:(?:fiscal.?)?year|fy|month|quarter|week|day|hour|date|period|rank|年[份度]?|月份?|季度|周|日期|排名)$/i;
 const WRITTEN_NUMBER = /^([-+−]?)([$€£¥]?)(-?)((?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.(\d+))?) ?(%?)$/;
@@ -35,21 +36,29 @@ export function formatCode({ decimals, grouped, percent, currency }: NumberForma
   return `${currency ? `\\${currency}` : ""}${grouped ? "#,##0" : "0"}${fraction}${percent ? "%" : ""}`;
 }
 
-/** The 15 digits that a spreadsheet keeps, so 0.1 + 0.2 is 0.3. */
-export function toSheetPrecision(value: number): number {
-  return Number.isInteger(value) ? value : Number(value.toPrecision(15));
+/** 0.1 + 0.2 is 0.3. A number that uses all its digits keeps them. */
+export function withoutNoise(value: number): number {
+  const short = Number(value.toPrecision(12));
+  return !Number.isInteger(value) && short === Number(value.toPrecision(15)) ? short : value;
 }
 
-/** One number of decimals for a whole column: those that the values have, or else enough for three digits. */
-export function formatFor(numbers: number[], percent = false): NumberFormat {
+/** Whether that many decimals show all of each number, apart from what arithmetic in binary left behind. */
+function areExactAt(numbers: number[], { decimals, percent }: Omit<NumberFormat, "grouped">): boolean {
+  const scale = 10 ** (decimals + (percent ? 2 : 0));
+  return numbers.every((value) => {
+    const error = Math.abs(value * scale - Math.round(value * scale));
+    return error <= Math.min(1e-3, Math.max(1e-12, Math.abs(value) * 1e-13) * scale);
+  });
+}
+
+/** One number of decimals for a whole column: those that the values have, up to `mostExact`, or else enough for three digits. */
+export function formatFor(numbers: number[], percent = false, mostExact = 8): NumberFormat {
   const sizes = Float64Array.from(numbers, (value) => Math.abs(percent ? value * 100 : value))
     .filter(Boolean)
     .sort();
   const median = sizes[sizes.length >> 1] ?? 1;
-  const isExactAt = (decimals: number): boolean =>
-    sizes.every((size) => Math.abs(size * 10 ** decimals - Math.round(size * 10 ** decimals)) < 1e-5);
   const rounded = Math.min(10, Math.max(percent ? 1 : 2, 2 - Math.floor(Math.log10(median))));
-  const exact = (percent || median >= 1000 ? [0, 1, 2] : [0, 1, 2, 3, 4]).find(isExactAt);
+  const exact = [...Array(mostExact + 1).keys()].find((decimals) => areExactAt(numbers, { decimals, percent }));
   return { decimals: exact ?? rounded, grouped: true, percent };
 }
 
@@ -71,14 +80,23 @@ function readNumber(text: string): Pick<Cell, "value" | "format"> | undefined {
   return { value, format: { decimals: fraction.length, grouped: digits.includes(","), percent: !!percent, currency } };
 }
 
-export type ColumnHints = {
-  percent?: boolean;
-  /** Whether "1,234" or "1.234" might mean the other, and so has to stay text. */
-  unsureOfMarks(texts: string[]): boolean;
-};
+/** `commaGroups` says to read "1,234" as over a thousand even where its column does not show that it is. */
+export type ColumnHints = { percent?: boolean; commaGroups?: boolean };
+
+function hasDecimalComma(texts: string[]): boolean {
+  return texts.some((text) => /\d,(?:\d{1,2}|\d{4,}) ?[%€]?$|\d\.\d{3}[.,]\d|^\D?0,\d/.test(text));
+}
+
+/** The numbers with a mark, if each could be read two ways, as "1,234" and "1.234" can. */
+function twoWayNumbers(texts: string[]): string[] {
+  const marked = texts.filter((text) => /\d[.,]\d/.test(text));
+  return marked.every((text) => /^[-+−]?(?:[$€£¥]?-?[1-9]\d{0,2}\.|€?-?[1-9]\d{0,2},)\d{3} ?%?$/.test(text))
+    ? marked
+    : [];
+}
 
 /** Decides what a column holds, and gives its cells their values and formats in place. */
-export function typeColumn(name: string, cells: Cell[], hints: ColumnHints): Pick<Column, "align" | "measure"> {
+export function typeColumn(name: string, cells: Cell[], hints: ColumnHints): Omit<Column, "name" | "label"> {
   const isIdentifier = IDENTIFIER.test(name.replace(/([a-z])([A-Z])/g, "$1 $2"));
   const given = numbersIn(cells);
   const written = cells.filter(({ value }) => typeof value === "string" && !BLANK.test(value));
@@ -86,7 +104,9 @@ export function typeColumn(name: string, cells: Cell[], hints: ColumnHints): Pic
   const isMost = (count: number): boolean => count > 0 && count * 2 >= given.length + texts.length;
 
   const hasCodes = texts.some((text) => /^(?:0\d+|\d{16,})$/.test(text));
-  const read = hasCodes || isIdentifier || hints.unsureOfMarks(texts) ? [] : texts.map(readNumber);
+  const twoWay = twoWayNumbers(texts);
+  const isUnsure = hasDecimalComma(texts) || twoWay.some((text) => !hints.commaGroups || text.includes("."));
+  const read = hasCodes || isIdentifier || isUnsure ? [] : texts.map(readNumber);
   const isNumeric = isMost(given.length + read.filter(Boolean).length);
 
   const areYears =
@@ -94,7 +114,9 @@ export function typeColumn(name: string, cells: Cell[], hints: ColumnHints): Pic
     !AMOUNT.test(name) &&
     given.every((value) => Number.isInteger(value) && value >= 1900 && value <= 2100);
   const isLabel = areYears || ((isIdentifier || PERIOD.test(name)) && given.every(Number.isInteger));
-  const format = { ...formatFor(given, hints.percent), grouped: !isLabel };
+  // A whole number may be an id, which marks would make hard to search for or copy.
+  const grouped = !isLabel && (AMOUNT.test(name) || !given.every(Number.isInteger));
+  const format = { ...formatFor(given, hints.percent), grouped };
   for (const cell of cells) if (typeof cell.value === "number") cell.format = format;
   if (isNumeric) {
     for (const [index, cell] of written.entries()) {
@@ -103,5 +125,10 @@ export function typeColumn(name: string, cells: Cell[], hints: ColumnHints): Pic
   }
   const looksNumeric =
     !hasCodes && isMost(given.length + texts.filter((text) => text.length < 40 && LOOKS_NUMERIC.test(text)).length);
-  return { align: looksNumeric && !isLabel ? "right" : "left", measure: isNumeric && !isLabel };
+  return {
+    align: looksNumeric && !isLabel ? "right" : "left",
+    measure: isNumeric && !isLabel,
+    rounded: !areExactAt(given, format),
+    assumesThousands: isNumeric && !isUnsure && twoWay.length > 0,
+  };
 }

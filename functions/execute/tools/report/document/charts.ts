@@ -1,12 +1,12 @@
 import { type BlockOptions, namesOf } from "./block-options.ts";
-import { formatFor, numbersIn, spansOf, toSheetPrecision } from "./cells.ts";
+import { formatFor, numbersIn, spansOf, withoutNoise } from "./cells.ts";
 import { badReport, columnIndex, type Dataset } from "./datasets.ts";
 import { textWidth } from "./measure.ts";
-import { type Cell, type Chart, type NumberFormat, plainText, type Series, type Table } from "./model.ts";
+import { type Cell, type Chart, type Note, type NumberFormat, plainText, type Series, type Table } from "./model.ts";
 import { evenSteps, looksLikePeriod } from "./periods.ts";
 
 const KINDS = ["scatter", "pie", "area", "line", "bar"] as const;
-const MOST = { points: 20_000, series: 24, slices: 8, rankedBars: 200 };
+const MOST = { points: 20_000, series: 24, slices: 8, rankedBars: 200, decimals: 4 };
 
 type Roles = { x: number; ys: number[]; series?: number };
 
@@ -80,6 +80,22 @@ function rolesOf(options: BlockOptions, dataset: Dataset, { columns, rows }: Tab
   return { x: xAt, ys, series };
 }
 
+/** Says which columns are drawn, unless the block named them or the data left no choice. */
+function noteRoles({ x, ys, series }: Roles, options: BlockOptions, dataset: Dataset, note: Note): void {
+  const find = (given?: string | string[]): number[] =>
+    namesOf(given, dataset.columns).map((name) => columnIndex(name, dataset));
+  const roles = [[x], ys, series === undefined ? [] : [series]];
+  const given = [options.x, options.y, options.series].map((each, at) =>
+    find(at || each === undefined ? each : [String(each)]),
+  );
+  const hadNoChoice = (at: number): boolean => dataset.columns.length === 2 && !given[at]?.length;
+  if (roles.every((role, at) => String(role) === String(given[at]) || hadNoChoice(at))) return;
+  const [across, drawn, split] = roles.map((role) => role.map((index) => `"${dataset.columns[index]}"`).join(" and "));
+  note(
+    `The chart of "${dataset.name}" was assumed to be of ${drawn} by ${across}${split && `, for each ${split}`}. Its block can name x, y and series.`,
+  );
+}
+
 function tellsApart(rows: Cell[][], x: number, series: number): boolean {
   const pairs = new Set(rows.map((row) => `${row[x]?.value}\n${row[series]?.value}`));
   return (
@@ -100,7 +116,7 @@ function pivot(
   const byName = new Map<string, Map<number, number | null>>();
   for (const [index, row] of rows.entries()) {
     const label =
-      typeof row[x]?.value === "number" && !row[x].spans ? String(toSheetPrecision(row[x].value)) : labelIn(row[x]);
+      typeof row[x]?.value === "number" && !row[x].spans ? String(withoutNoise(row[x].value)) : labelIn(row[x]);
     const key = splitBy === undefined || scatter ? index : label;
     if (!placeOf.has(key)) placeOf.set(key, categories.push(label) - 1);
     const place = placeOf.get(key) ?? 0;
@@ -113,7 +129,7 @@ function pivot(
           `The chart of "${table.name}" has several rows for ${label} and ${name}. Group the rows first.`,
         );
       const value = row[y]?.value;
-      byName.set(name, values.set(place, typeof value === "number" ? toSheetPrecision(value) : null));
+      byName.set(name, values.set(place, typeof value === "number" ? withoutNoise(value) : null));
     }
   }
   if (byName.size > MOST.series)
@@ -129,6 +145,7 @@ function chartFormat({ rows }: Table, ys: number[], values: number[]): NumberFor
   const format = formatFor(
     values,
     formats.every((each) => each?.percent),
+    MOST.decimals,
   );
   const currency = formats.every((each) => each?.currency === formats[0]?.currency) ? formats[0]?.currency : undefined;
   // Cents are clutter on a bar worth thousands.
@@ -143,12 +160,14 @@ export function valuesOf({ series }: Pick<Chart, "series">): number[] {
   return series.flatMap(({ values }) => values.filter((value) => value !== null));
 }
 
-export function chartOf(options: BlockOptions, dataset: Dataset, table: Table, note: (text: string) => void): Chart {
+export function chartOf(options: BlockOptions, dataset: Dataset, table: Table, note: Note): Chart {
   const asked = kindOf(options.type);
   const roles = rolesOf(options, dataset, table, asked);
   if (table.rows.length * roles.ys.length > MOST.points) {
     throw badReport(`The chart of "${dataset.name}" has more than 20,000 points. Aggregate or sample the rows first.`);
   }
+  noteRoles(roles, options, dataset, note);
+  if (asked && asked !== options.type?.toLowerCase()) note(`The chart type "${options.type}" was read as ${asked}.`);
   let { categories, xValues, series } = pivot(table, roles, asked === "scatter");
   const values = valuesOf({ series });
   const overTime = categories.every(looksLikePeriod);
@@ -158,8 +177,10 @@ export function chartOf(options: BlockOptions, dataset: Dataset, table: Table, n
     kind = as;
   };
 
-  const unread = table.rows.filter((row) =>
-    roles.ys.some((y) => typeof row[y]?.value === "string" && /\d/.test(row[y].value)),
+  const unread = table.rows.filter(
+    (row) =>
+      roles.ys.some((y) => typeof row[y]?.value === "string" && /\d/.test(row[y].value)) ||
+      (kind === "scatter" && typeof row[roles.x]?.value !== "number"),
   );
   if (unread.length)
     note(
@@ -172,6 +193,7 @@ export function chartOf(options: BlockOptions, dataset: Dataset, table: Table, n
     categories = steps.map(({ label }) => label);
     series = series.map(({ name, values }) => ({ name, values: steps.map(({ from }) => values[from ?? -1] ?? null) }));
   }
+  if (kind === "area" && series.length > 1 && options.stacked === false) redraw("line", "areas are always stacked");
   if (kind === "area" && series.some((each) => each.values.includes(null))) redraw("line", "some values are missing");
 
   const inOrder = overTime || categories.every((label) => Number.isFinite(Number(label)));

@@ -12,19 +12,25 @@ import {
   readDataset,
   tableOf,
 } from "./datasets.ts";
-import { type Chart, plainText, type Table } from "./model.ts";
+import { type Chart, type Note, plainText, type Table } from "./model.ts";
 
 export type DataBlocks = { read(kind: string, argument: string, body: string): Table | Chart; unused(): Table[] };
 
+/** Ids of sources become citations. Any other credit is shown as written. */
+function creditOf(source = ""): string {
+  const ids = source.split(/[\s,;[\]^]+/).filter(Boolean);
+  return ids.every((id) => /^s[0-9a-f]{1,6}$/.test(id)) ? ids.map((id) => `[^${id}]`).join("") : ` (${source})`;
+}
+
 /** Turns `chart` and `table` blocks into their content, and keeps track of the datasets that they use. */
-export function createDataBlocks(data: JsonObject, citedText: CitedText, note: (text: string) => void): DataBlocks {
-  const datasets = Object.entries(data).map(([name, rows]) => readDataset(name, rows));
+export function createDataBlocks(data: JsonObject, citedText: CitedText, note: Note): DataBlocks {
+  const datasets = Object.entries(data).map(([name, rows]) => readDataset(name, rows, note));
   const names = Object.keys(data);
   const used = new Set<Dataset>();
   let cells = 0;
 
   function datasetFor({ data: given, x, y, columns }: BlockOptions): Dataset {
-    if (typeof given === "object") return readDataset("data", given);
+    if (typeof given === "object") return readDataset("data", given, note);
     if (given !== undefined) return datasets[indexOfName(String(given), names, "dataset")] as Dataset;
     const fitting = datasets.filter((dataset) =>
       [x, y, columns].flatMap((each) => namesOf(each, dataset.columns)).every((name) => dataset.columns.includes(name)),
@@ -39,7 +45,7 @@ export function createDataBlocks(data: JsonObject, citedText: CitedText, note: (
   }
 
   function read(kind: string, argument: string, body: string): Table | Chart {
-    const options = readOptions(kind, body);
+    const options = readOptions(kind, body, note);
     if (names.includes(argument)) options.data ??= argument;
     else if (argument && kind === "chart") options.type ??= argument;
     const dataset = datasetFor(options);
@@ -57,8 +63,7 @@ export function createDataBlocks(data: JsonObject, citedText: CitedText, note: (
       find(options.percent),
       citedText,
     );
-    const credit = (options.source?.match(/\bs[0-9a-f]{1,6}\b/g) ?? []).map((id) => `[^${id}]`).join("");
-    table.title = citedText((options.title ?? "") + credit);
+    table.title = citedText((options.title ?? "") + creditOf(options.source));
     table.name = plainText(table.title) || table.name;
     if (kind === "table" || !table.rows.length) return table;
     table.chartOnly = true;

@@ -1,7 +1,7 @@
 import { ErrandError } from "../../../../../shared/errors.ts";
 import { isObject, type Json } from "../../../../../shared/json.ts";
 import { typeColumn } from "./cells.ts";
-import { type Cell, type Column, cleanText, plainText, type Span, type Table } from "./model.ts";
+import { type Cell, type Column, cleanText, type Note, plainText, type Span, type Table } from "./model.ts";
 
 export type Dataset = { name: string; columns: string[]; rows: Json[][] };
 
@@ -12,7 +12,7 @@ export function badReport(message: string): ErrandError {
 }
 
 /** Takes a list of objects, of lists or of single values, a `{ columns, rows }` result, or one object as one row. */
-export function readDataset(name: string, given: Json | undefined): Dataset {
+export function readDataset(name: string, given: Json | undefined, note: Note): Dataset {
   const result = isObject(given) && Array.isArray(given.rows) ? given : undefined;
   const rows = result?.rows ?? (isObject(given) ? [given] : given);
   if (!Array.isArray(rows)) throw badReport(`The dataset "${name}" must be a list of rows, or the result of sql.`);
@@ -25,6 +25,7 @@ export function readDataset(name: string, given: Json | undefined): Dataset {
   };
 
   if (rows.length && rows.every((row) => Array.isArray(row))) {
+    if (!declared) note(`The first row of "${name}" was read as the names of its columns.`);
     const header = declared ?? rows[0]?.map(String) ?? [];
     const length = rows.reduce((most, row) => Math.max(most, row.length), header.length);
     return {
@@ -46,11 +47,12 @@ export function readDataset(name: string, given: Json | undefined): Dataset {
   };
 }
 
-/** The place of a name among the real ones, overlooking case, spaces and underscores. */
+/** The place of a name among the real ones, overlooking case, spaces and underscores if only one then fits. */
 export function indexOfName(wanted: string, names: string[], what: string): number {
   const loose = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
-  const index = names.includes(wanted) ? names.indexOf(wanted) : names.map(loose).indexOf(loose(wanted));
-  if (index >= 0) return index;
+  if (names.includes(wanted)) return names.indexOf(wanted);
+  const [only, another] = names.filter((name) => loose(name) === loose(wanted));
+  if (only !== undefined && another === undefined) return names.indexOf(only);
   throw badReport(
     `There is no ${what} named "${wanted}". ${names.length ? `Use one of: ${names.join(", ")}.` : "None was given."}`,
   );
@@ -84,14 +86,6 @@ function cellOf(given: Json | undefined, citedText: CitedText): Cell {
   return { value: plainText(spans), spans };
 }
 
-function unsureOfMarks(texts: string[]): boolean {
-  const marked = texts.filter((text) => /[.,]/.test(text));
-  return (
-    marked.some((text) => /,\d{1,2}$/.test(text)) ||
-    (marked.length > 0 && marked.every((text) => /^-?[1-9]\d{0,2}[.,]\d{3}$/.test(text)))
-  );
-}
-
 export function tableOf(dataset: Dataset, picked: number[], percent: number[], citedText: CitedText): Table {
   const rows = dataset.rows.map((row) => picked.map((index) => cellOf(row[index], citedText)));
   const columns = picked.map((index, place): Column => {
@@ -100,7 +94,7 @@ export function tableOf(dataset: Dataset, picked: number[], percent: number[], c
     return {
       name,
       label: [{ text: labelOf(name) }],
-      ...typeColumn(name, cells, { percent: percent.includes(index), unsureOfMarks }),
+      ...typeColumn(name, cells, { percent: percent.includes(index) }),
     };
   });
   return { type: "table", name: labelOf(dataset.name), title: [], columns, rows };

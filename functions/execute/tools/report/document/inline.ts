@@ -1,15 +1,20 @@
 import type { Token } from "markdown-it";
+import { removedMark } from "../../../../../shared/claims/check.ts";
 import { isWebLink } from "../../../../../shared/markdown.ts";
 import type { Source } from "../../../../../shared/task/schema.ts";
 import type { CitedText } from "./datasets.ts";
-import { cleanText, type Span } from "./model.ts";
+import { cleanText, type Note, type Span } from "./model.ts";
 
+const SOURCE_ID = /^s[0-9a-f]{6}$/;
 const STYLES: Record<string, "bold" | "italic" | "strike"> = { strong: "bold", em: "italic", s: "strike" };
 
 export type InlineReader = { spans(inline?: Token): Span[]; citedText: CitedText; cited: Source[] };
 
-/** Reads runs of text, and numbers the sources in the order in which they are first cited. */
-export function createInlineReader(sources: Source[], note: (text: string) => void): InlineReader {
+/**
+ * Reads runs of text, and numbers the sources in the order in which they are first cited. Without `linksLocally`, a link
+ * to a neighbouring file has its path written out.
+ */
+export function createInlineReader(sources: Source[], linksLocally: boolean, note: Note): InlineReader {
   const known = new Map(sources.map((source) => [source.id, source]));
   const numbers = new Map<string, number>();
   const cited: Source[] = [];
@@ -25,18 +30,26 @@ export function createInlineReader(sources: Source[], note: (text: string) => vo
   function spans(inline?: Token): Span[] {
     const read: Span[] = [];
     const style: Omit<Span, "text"> = {};
+    let path = "";
     for (const token of inline?.children ?? []) {
       const url = String(token.attrGet("href") ?? token.attrGet("src") ?? "");
-      // The report travels alone, so a link to a neighbouring file would lead nowhere.
-      const href = isWebLink(url) ? url : undefined;
+      const href = url && (linksLocally || isWebLink(url)) ? url : undefined;
+      const spelledOut = url && !href ? ` (${url})` : "";
       const styled = STYLES[token.tag];
       const last = read.at(-1);
       if (styled) style[styled] = token.nesting > 0;
-      else if (token.tag === "a") style.href = href;
-      else if (token.type === "citation") {
+      else if (token.tag === "a") {
+        if (path) read.push({ text: path });
+        [style.href, path] = [href, spelledOut];
+      } else if (token.type === "citation") {
         if (last) last.text = last.text.trimEnd();
         read.push(citation((token.meta as { source: Source }).source));
-      } else if (token.type === "image") read.push({ ...style, text: cleanText(token.content) || url, href });
+      } else if (token.type === "image")
+        read.push({
+          ...style,
+          text: token.content ? cleanText(token.content) + spelledOut : url,
+          href: href ?? style.href,
+        });
       // A single line break is kept: "Owner: Ann" above "Due: May" was not meant as one line.
       else if (token.tag === "br") read.push({ text: "\n" });
       else if (token.content) read.push({ ...style, text: cleanText(token.content), code: token.tag === "code" });
@@ -46,12 +59,14 @@ export function createInlineReader(sources: Source[], note: (text: string) => vo
 
   const citedText: CitedText = (text) =>
     cleanText(text)
-      .split(/ ?\[\^(s[0-9a-f]{1,6})\]/)
+      .split(/( ?\[\^s[0-9a-f]{1,6}\])/)
       .flatMap((part, index) => {
-        if (index % 2 === 0) return part ? [{ text: part }] : [];
-        const source = known.get(part);
-        if (!source) note("Removed a citation, which names no source that was retrieved.");
-        return source ? [citation(source)] : [];
+        const id = index % 2 ? part.trim().slice(2, -1) : "";
+        const source = known.get(id);
+        if (source) return [citation(source)];
+        if (!SOURCE_ID.test(id)) return part ? [{ text: part }] : [];
+        note(removedMark(id));
+        return [];
       });
 
   return { spans, citedText, cited };

@@ -1,6 +1,9 @@
-import type { Language } from "../../../../../shared/claims/language.ts";
 import type { Source } from "../../../../../shared/task/schema.ts";
+import type { Language } from "./language.ts";
 import type { Words } from "./words.ts";
+
+/** Tells the user what was assumed. */
+export type Note = (text: string) => void;
 
 /** A run of text in one style. A line break is a "\n" in `text`. */
 export type Span = {
@@ -26,6 +29,10 @@ export type Column = {
   align: "left" | "center" | "right";
   /** Holds amounts, as opposed to text, years or ids. */
   measure: boolean;
+  /** Some of its numbers are shown with fewer decimals than they have. */
+  rounded?: boolean;
+  /** Its "1,234" was read as over a thousand, though nothing in it shows that the comma is no decimal mark. */
+  assumesThousands?: boolean;
 };
 
 export type Table = {

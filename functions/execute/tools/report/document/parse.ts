@@ -1,50 +1,32 @@
 import type { Token } from "markdown-it";
-import { SOURCES_TITLE, urlKey } from "../../../../../shared/claims/citations.ts";
-import { languageOf, writesDecimalComma } from "../../../../../shared/claims/language.ts";
 import type { JsonObject } from "../../../../../shared/json.ts";
-import { createMarkdown } from "../../../../../shared/markdown.ts";
-import type { Source } from "../../../../../shared/task/schema.ts";
+import type { ReportFormat, Source } from "../../../../../shared/task/schema.ts";
 import { typeColumn } from "./cells.ts";
 import { createDataBlocks } from "./data-blocks.ts";
 import { badReport } from "./datasets.ts";
 import { createInlineReader } from "./inline.ts";
-import { type Block, type Cell, type Column, cleanText, plainText, type Report, type Table } from "./model.ts";
+import { languageOf, writesDecimalComma } from "./language.ts";
+import {
+  type Block,
+  type Cell,
+  type Column,
+  cleanText,
+  type Note,
+  plainText,
+  type Report,
+  type Table,
+} from "./model.ts";
+import { tokensOf } from "./tokens.ts";
 import { wordsOf } from "./words.ts";
 
-type Input = { title: string; markdown: string; data: JsonObject; sources: Source[] };
-
-const parser = createMarkdown();
-/** markdown-it drops whatever is nested deeper than this. */
-const DEEPEST = (parser.options.maxNesting ?? 100) - 2;
-
-function tokensOf(markdown: string, sources: Source[]): Token[] {
-  const tokens = parser.parse(markdown, { sources });
-  if (tokens.some(({ level }) => level >= DEEPEST)) throw badReport("The Markdown nests lists or quotes too deeply.");
-  return tokens;
-}
-
-/** A list of sources that the model wrote would only repeat the numbered one. */
-function withoutOwnSourceList(blocks: Block[], cited: Source[]): Block[] {
-  const at = blocks.findLastIndex(({ type }) => type === "heading");
-  const heading = blocks[at];
-  if (heading?.type !== "heading" || !SOURCES_TITLE.test(plainText(heading.spans))) return blocks;
-  const urls = new Set(cited.map(({ url }) => urlKey(url ?? "")));
-  const repeats = (block: Block): boolean =>
-    block.type === "list" &&
-    block.items
-      .flat()
-      .every(
-        (item) =>
-          item.type === "paragraph" && item.spans.some(({ cite, href }) => cite || (href && urls.has(urlKey(href)))),
-      );
-  return blocks.slice(at + 1).every(repeats) ? blocks.slice(0, at) : blocks;
-}
+type Input = { title: string; markdown: string; data: JsonObject; sources: Source[]; format?: ReportFormat };
 
 /** Takes off a heading that stands for the whole document, and numbers the other levels from 1. */
 function levelHeadings(blocks: Block[], title: string): string | undefined {
   const headings = blocks.filter((block) => block.type === "heading");
   const [first, ...rest] = headings;
-  const text = first && first === blocks[0] ? plainText(first.spans) : "";
+  const text =
+    first && first === blocks[0] && !first.spans.some(({ href, cite }) => href || cite) ? plainText(first.spans) : "";
   const isTitle = text.toLowerCase() === title.toLowerCase();
   const isSubtitle =
     !isTitle && text !== "" && first?.level === 1 && rest.length > 0 && rest.every(({ level }) => level > 1);
@@ -69,14 +51,29 @@ function distinct(tables: Table[]): Table[] {
   return tables.filter(({ sameAs }) => !sameAs);
 }
 
-export function parseReport({ title, markdown, data, sources }: Input): { report: Report; notes: string[] } {
+/** A spreadsheet holds each number's value, and the other formats its text. */
+function noteNumbers({ name, columns, chartOnly }: Table, format: ReportFormat, note: Note): void {
+  const named = (flag: "rounded" | "assumesThousands"): string =>
+    columns.flatMap((column) => (column[flag] ? [`"${column.name}"`] : [])).join(", ");
+  const [rounded, grouped] = [named("rounded"), named("assumesThousands")];
+  if (format === "xlsx") {
+    if (grouped) note(`The table "${name}" reads a comma as a thousands mark in ${grouped}.`);
+  } else if (rounded && format !== "csv" && (!chartOnly || format === "md")) {
+    note(`The table "${name}" shows ${rounded} rounded. Ask for xlsx or csv to keep the digits.`);
+  }
+}
+
+export function parseReport({ title, markdown, data, sources, format = "html" }: Input): {
+  report: Report;
+  notes: string[];
+} {
   const notes = new Set<string>();
   const note = (text: string): void => void notes.add(text);
   const tokens = tokensOf(markdown, sources);
   const prose = tokens.filter(({ type }) => type === "inline").map(({ content }) => content);
   const language = languageOf(`${title} ${prose.join(" ")}`);
   const words = wordsOf(language);
-  const inline = createInlineReader(sources, note);
+  const inline = createInlineReader(sources, format === "html" || format === "md", note);
   const dataBlocks = createDataBlocks(data, inline.citedText, note);
   const tables: Table[] = [];
   let at = 0;
@@ -102,16 +99,14 @@ export function parseReport({ title, markdown, data, sources }: Input): { report
       grid.at(-1)?.push({ value: plainText(spans), spans });
     }
     const [header = [], ...rows] = grid;
-    const unsureOfMarks = (texts: string[]): boolean =>
-      texts.some((text) => (writesDecimalComma(language) ? /\d[.,]\d/ : /,\d{1,2}%?$/).test(text));
     const columns = header.map(({ value, spans = [] }, index): Column => {
       const name = String(value);
-      const { align, measure } = typeColumn(
+      const typed = typeColumn(
         name,
         rows.map((row) => row[index] as Cell),
-        { unsureOfMarks },
+        { commaGroups: !writesDecimalComma(language) },
       );
-      return { name, label: spans, align: aligned[index] ?? align, measure };
+      return { name, label: spans, ...typed, align: aligned[index] ?? typed.align };
     });
     return { type: "table", name: section || `${words.table} ${tables.length + 1}`, title: [], columns, rows };
   }
@@ -149,12 +144,13 @@ export function parseReport({ title, markdown, data, sources }: Input): { report
   }
 
   const heading = plainText(inline.citedText(title.replace(/\s+/g, " "))) || words.text;
-  const blocks = withoutOwnSourceList(readBlocks(), inline.cited);
+  const blocks = readBlocks();
   const subtitle = levelHeadings(blocks, heading);
   const unused = dataBlocks.unused().map(kept);
   if (unused.length && blocks.length) blocks.push({ type: "heading", level: 1, spans: [{ text: words.data }] });
   blocks.push(...unused);
   if (!blocks.length && !markdown.trim()) throw badReport("The report would be empty. Give it markdown or data.");
+  for (const table of tables) noteNumbers(table, format, note);
   return {
     report: { title: heading, subtitle, language, words, blocks, tables: distinct(tables), sources: inline.cited },
     notes: [...notes],

@@ -9,7 +9,7 @@ const monthLabel = (place: number): string => `${Math.floor(place / 12)}-${Strin
 
 const SCALES: Scale[] = [
   {
-    pattern: /^-?(?:0|[1-9]\d{0,8})(?:\.\d{1,3})?$/,
+    pattern: /^-?(?:0|[1-9]\d{0,8})(?:\.\d{0,2}[1-9])?$/,
     toNumber: (label) => Math.round(Number(label) * 1000),
     toLabel: (place) => String(place / 1000),
   },
@@ -40,6 +40,9 @@ export function evenSteps(labels: string[]): { label: string; from?: number }[] 
   const scale = SCALES.find(({ pattern }) => labels.every((label) => pattern.test(label)));
   const places = new Map(labels.map((label, from) => [scale?.toNumber(label) ?? Number.NaN, from]));
   if (!scale || places.size < labels.length || places.has(Number.NaN)) return asGiven;
+
+  // "2023-24" is a financial year, and "2026-02-30" no day at all.
+  if (!labels.every((label) => label.startsWith(scale.toLabel(scale.toNumber(label))))) return asGiven;
 
   const sorted = [...places.keys()].sort((a, b) => a - b);
   const first = sorted[0] ?? 0;

@@ -1,4 +1,4 @@
-import type { Language } from "../../../../../shared/claims/language.ts";
+import type { Language } from "./language.ts";
 
 export type Words = {
   contents: string;

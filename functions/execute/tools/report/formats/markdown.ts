@@ -1,3 +1,4 @@
+import { isWebLink } from "../../../../../shared/markdown.ts";
 import { spansOf } from "../document/cells.ts";
 import type { Block, Chart, Report, Span, Table } from "../document/model.ts";
 import { sourceBlocks } from "./flatten.ts";
@@ -5,10 +6,14 @@ import { sourceBlocks } from "./flatten.ts";
 const DIVIDERS = { left: "---", center: ":---:", right: "---:" };
 
 /** The reader's Markdown viewer may allow HTML, so `<` is escaped along with the marks of Markdown itself. */
+const MARKUP = /[\\`*<~]|&(?=#?\w+;)|!$|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
+/** Brackets make a link only before `(` or `:`, so `[S123]` and footnotes are left as written. */
+const LINK_MAKER = /(?<=^|\])\(/g;
+/** `[label]:` would define a link. A footnote's is let be, unless a scheme other than the web's follows. */
+const DEFINITION = /^(\[(?!\^)[^\]]{0,999}\]|\[[^\]]{0,999}\](?=:\s*(?!https?:)[^\s:]*:\S)):/gm;
+
 function escaped(text: string): string {
-  return text.replace(/[\\`*[\]<~]|&(?=#?\w+;)|!$|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, (mark) =>
-    mark === "<" ? "&lt;" : `\\${mark}`,
-  );
+  return text.replace(MARKUP, (mark) => (mark === "<" ? "&lt;" : `\\${mark}`)).replace(LINK_MAKER, "\\$&");
 }
 
 function fenceFor(text: string, least: number): string {
@@ -20,8 +25,11 @@ function spanText({ text, code, href, cite }: Span): string {
   const padding = code && text.includes("`") ? " " : "";
   const shown = code ? fenceFor(text, 1) + padding + text + padding + fenceFor(text, 1) : escaped(text);
   if (!href) return shown;
-  const target = href.replace(/[()<>\\]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
-  return text === target ? `<${target}>` : `[${shown}](${target})`;
+  const target = href
+    .replace(/[()<>\\]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`)
+    .replace(/&(?=#?\w+;)/g, "&amp;");
+  const label = code ? shown : shown.replace(/[[\]]/g, "\\$&");
+  return text === target && isWebLink(href) ? `<${target}>` : `[${label}](${target})`;
 }
 
 const MARKS = [
@@ -76,6 +84,7 @@ function blockText(block: Block): string {
       return `${"#".repeat(Math.min(6, block.level + 1))} ${inline(block.spans).replaceAll("\n", " ")}`;
     case "paragraph":
       return inline(block.spans)
+        .replace(DEFINITION, "$1\\:")
         .replace(/^(?:[#>=|]|[-+](?!\d))/gm, "\\$&")
         .replace(/^(\d+)([.)] )/gm, "$1\\$2")
         .replaceAll("\n", "  \n");

@@ -1,6 +1,6 @@
-import type { Language } from "../../../../../shared/claims/language.ts";
 import type { Theme } from "../../../../../shared/config/theme.ts";
 import { ErrandError } from "../../../../../shared/errors.ts";
+import type { Language } from "../document/language.ts";
 
 export type Logo = { uri: string; bytes: Buffer; type: "png" | "jpg"; ratio: number };
 

@@ -1,6 +1,6 @@
 import writeXlsxFile, { type CellObject, type Sheet } from "write-excel-file/node";
 import { ErrandError } from "../../../../../shared/errors.ts";
-import { formatCode, spansOf, toSheetPrecision } from "../document/cells.ts";
+import { formatCode, spansOf, withoutNoise } from "../document/cells.ts";
 import { textWidth, wrap } from "../document/measure.ts";
 import { type Cell, chunksOf, plainText, type Report, type Table } from "../document/model.ts";
 import { flatten, markerOf, sheetOf, sourceBlocks, spelledOut } from "./flatten.ts";
@@ -25,7 +25,7 @@ function typedCell({ value, format }: Cell, table: Table): CellObject {
   if (typeof value === "number") {
     // Excel keeps 15 digits, and would change a longer id.
     if (Number.isSafeInteger(value) && Math.abs(value) >= 1e15) return textCell(String(value));
-    return { type: Number, value: toSheetPrecision(value), format: format && formatCode(format) };
+    return { type: Number, value: withoutNoise(value), format: format && formatCode(format) };
   }
   if (value.length > CELL_CHARACTERS) {
     throw new ErrandError("bad_report", `A cell of "${table.name}" is longer than Excel's 32,767 characters. Use csv.`);
