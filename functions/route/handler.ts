@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { ErrandError, type Failure, messageOf } from "../../shared/errors.ts";
 import { shortlistFor } from "../../shared/planning/shortlist.ts";
-import { plansPoorly } from "../../shared/planning/track-record.ts";
 import type { Services } from "../../shared/services.ts";
 import type { Journal } from "../../shared/store/journal.ts";
 import { momentOf } from "../../shared/task/conclude.ts";
@@ -43,16 +42,14 @@ async function resume(shift: Shift): Promise<void> {
   const { services, journal } = shift;
   if (shift.position.hops >= MOST_HOPS) return openNextRun(services, journal);
   const needsShortlist = journal.state.rounds.length === 0 && !journal.state.shortlist;
-  const [shortlist, stepwise] = needsShortlist ? await Promise.all([shortlistFor(shift), plansPoorly(shift)]) : [];
+  const shortlist = needsShortlist ? await shortlistFor(shift) : undefined;
   const crash = caughtFailure(shift.hop);
   await journal.append((state) => {
     if (shift.isOver(state)) return [];
     const moment = momentOf(services);
     // An Execute that still holds the task may be writing an agent's round, and its time is still being counted.
     if (isClaimed(state, moment) && state.routed) return crash ? [{ type: "interrupted", error: crash }] : [];
-    const records: TaskRecord[] = [
-      { type: "routed", executionUrl: executionUrl(services, state), shortlist, stepwise },
-    ];
+    const records: TaskRecord[] = [{ type: "routed", executionUrl: executionUrl(services, state), shortlist }];
     const lostClaim = state.claim && !isClaimed(state, moment);
     if (lostClaim) records.push({ type: "released" });
     const error =

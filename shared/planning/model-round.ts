@@ -19,7 +19,6 @@ import { buildPrompt } from "./prompt.ts";
 import { type Reading, sealReply } from "./read-reply.ts";
 import { ReplyRecorder } from "./reply-recorder.ts";
 import { isOffered } from "./shortlist.ts";
-import { noteStumble } from "./track-record.ts";
 import { savedWorkflowSpecs } from "./workflow-spec.ts";
 
 type Asking = { role: Role; signal: AbortSignal; lastChance?: boolean };
@@ -91,11 +90,7 @@ export async function modelRound(shift: Shift, assignment: Assignment, asking: A
     mayCall,
   };
   const request = { ...target, messages: prompt.messages, tools: prompt.tools, signal: asking.signal };
-  await Promise.all([
-    streamReply(shift, request, reading, style),
-    // A lost mark must not cost the reply.
-    noteStumble(services, state, thread).catch(() => {}),
-  ]);
+  await streamReply(shift, request, reading, style);
 }
 
 function styleFor(

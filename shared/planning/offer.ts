@@ -36,12 +36,14 @@ export async function offerTools(
   const offered = [...catalogue.tools.values(), ...savedWorkflowSpecs(state)].filter(fits);
   const hasFiles = filesAtHand(state, await shift.turns()).length > 0;
   const routed = (await routedTools(shift, catalogue, assignment, thread)).filter(fits);
+  const hasUrl = /https?:\/\//.test(assignment.goal);
+  const mayResearch = hasFiles || hasUrl || offered.some(({ name }) => name === "db_query");
   const builtins = offered.filter(
     (tool) =>
       tool.shown === "always" ||
       (tool.shown === "with_files" && hasFiles) ||
-      (tool.name === "report" && (hasFiles || room.native || state.task.request.output !== undefined)) ||
-      (tool.name === "fetch_url" && /https?:\/\//.test(assignment.goal)),
+      (tool.name === "report" && (mayResearch || room.native || state.task.request.output !== undefined)) ||
+      (tool.name === "fetch_url" && hasUrl),
   );
 
   // A built-in that a tools list lets through was chosen on purpose, like a tool of the user's own.

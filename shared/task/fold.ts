@@ -55,7 +55,6 @@ export function apply(state: TaskState, entry: Entry): void {
       state.routed = true;
       state.executionUrl = entry.executionUrl;
       state.shortlist ??= entry.shortlist;
-      state.stepwise ??= entry.stepwise;
       break;
     case "claimed":
       if (state.parked) state.wakeAt = undefined;

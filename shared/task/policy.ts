@@ -35,7 +35,7 @@ export function goesStepwise(state: TaskState, thread: Round[], parent?: string)
   const { mode = "auto" } = state.task.request;
   if (parent !== undefined || mode === "react" || thread.some((round) => round.form === "calls")) return true;
   const failedPlans = thread.filter((round) => failureOfRound(round) && !isMishap(round));
-  return mode === "auto" && (state.stepwise === true || failedPlans.length >= PLANS_BEFORE_STEPS);
+  return mode === "auto" && failedPlans.length >= PLANS_BEFORE_STEPS;
 }
 
 /** What follows a thread's last round. The modes differ here and in the prompt, and nowhere else. */

@@ -90,7 +90,7 @@ export type Ending = { status: FinalStatus; error?: Failure };
 export type TaskRecord =
   | ({ type: "created" } & Admission)
   | { type: "run_opened"; run: number; retry?: { by: string; budget: Budget } }
-  | { type: "routed"; executionUrl?: string; shortlist?: Shortlist; stepwise?: boolean }
+  | { type: "routed"; executionUrl?: string; shortlist?: Shortlist }
   | { type: "claimed"; holder: string; until: number; boot?: string }
   /** `parked` means that all that is left waits for a person, or for `wakeAt`. */
   | { type: "released"; parked?: boolean; wakeAt?: number }

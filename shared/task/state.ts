@@ -94,7 +94,6 @@ export type TaskState = {
   routed: boolean;
   executionUrl?: string;
   shortlist?: Shortlist;
-  stepwise?: boolean;
   prepared?: Extract<Entry, { type: "prepared" }>;
   claim?: { holder: string; until: number; boot?: string };
   parked: boolean;

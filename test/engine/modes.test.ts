@@ -129,21 +129,6 @@ test("auto falls back from plans to single steps, and last to a person", async (
   });
 });
 
-test("auto learns that a model whose plans keep failing should go step by step", async () => {
-  const errand = await startErrand(
-    { tools: [price()] },
-    { model: (request) => (request.tools || request.messages.length > 2 ? "Done." : plan("nope()")) },
-  );
-  const firstWasStepwise = [];
-  for (let task = 0; task < 12; task++) {
-    const from = errand.requests.length;
-    await errand.client.createTask({ input: "go" }, { idempotencyKey: `task ${task}`, ...wait });
-    firstWasStepwise.push(Boolean(errand.requests[from].tools));
-  }
-  expect(firstWasStepwise.slice(0, 6)).not.toContain(true);
-  expect(firstWasStepwise.slice(7).filter(Boolean).length).toBeGreaterThanOrEqual(3);
-});
-
 test("a compound request analyses, reports and sends, with one approval", async () => {
   const send = spy("send", "write", async ({ file }, { files }) => (await files.read(file)).length);
   const steps = [

@@ -8,7 +8,7 @@ import { revealFrom } from "../../../shared/store/secrets.ts";
 import { putItem } from "../../../shared/store/table.ts";
 import { readBlob } from "../../../shared/store/values.ts";
 import { filesAtHand } from "../../../shared/task/conversation.ts";
-import { sourceTexts, toolResults } from "../../../shared/task/evidence.ts";
+import { evidenceOf } from "../../../shared/task/evidence.ts";
 import type { TaskRecord } from "../../../shared/task/records.ts";
 import type { Shift } from "../../../shared/task/shift.ts";
 import { clip } from "../../../shared/text.ts";
@@ -79,10 +79,7 @@ export async function toolContext(
     },
     llm: (prompt, data, schema) =>
       askOnce(shift, { role: "steps", model: scope.agent?.model, prompt, context: data, schema, signal: facts.signal }),
-    evidence: async () => ({
-      sources: await sourceTexts(journal, await shift.turns()),
-      results: await toolResults(journal),
-    }),
+    evidence: () => evidenceOf(shift),
   };
 
   async function records(): Promise<TaskRecord[]> {

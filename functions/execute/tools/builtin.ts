@@ -2,14 +2,14 @@ import type { Config } from "../../../shared/config/config.ts";
 import type { Reveal } from "../../../shared/config/secret-text.ts";
 import type { ToolContext, ToolDefinition, ToolSpec } from "../../../shared/config/tool.ts";
 import type { Json, JsonObject } from "../../../shared/json.ts";
-import type { Source } from "../../../shared/task/schema.ts";
+import type { Evidence } from "../../../shared/task/evidence.ts";
 
 export type BuiltinContext = ToolContext & {
   reveal: Reveal;
   /** One model call with no tools, under the task's budget. Gives text, or a value that fits the JSON Schema. */
   llm(prompt: string, context?: Json, schema?: JsonObject): Promise<Json>;
   /** What a claim may rest on: the conversation's sources with their text, and the finished steps' results. */
-  evidence(): Promise<{ sources: (Source & { text: string })[]; results: Json[] }>;
+  evidence(): Promise<Evidence>;
 };
 
 // biome-ignore lint/suspicious/noExplicitAny: tools of every argument type share one list
