@@ -28,9 +28,7 @@ export function checkClaims(text: string, evidence: Evidence): CheckedText {
     return "";
   });
 
-  // With no research a link is seldom offered as a source, unless it is in a footnote.
-  const references = evidence.researched ? prose : footnotes.map(([line]) => line).join("\n");
-  for (const note of notesOnLinks(urlsIn(references), evidence)) notes.add(note);
+  for (const note of notesOnLinks(urlsIn(prose), evidence)) notes.add(note);
 
   const marked = new Set([...markdown.matchAll(MARK)].map(([, id]) => id));
   const cited = evidence.sources.filter(({ id }) => marked.has(id)).map(({ id, title, url }) => ({ id, title, url }));

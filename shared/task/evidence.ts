@@ -1,8 +1,6 @@
-import { urlsIn } from "../claims/links.ts";
 import type { Json } from "../json.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Turn } from "../store/task-index.ts";
-import { asText } from "../text.ts";
 import { AGENT_PREFIX } from "./rounds.ts";
 import type { Source } from "./schema.ts";
 import type { Shift } from "./shift.ts";
@@ -15,14 +13,11 @@ export type Evidence = {
   results: Json[];
   /** What the user, the config and earlier turns said. */
   given?: unknown;
-  /** Whether anything was looked up, even in vain. */
-  researched?: boolean;
   /** Whether a model had a hand in the task. If not, every word is the user's or a tool's. */
   byModel?: boolean;
 };
 
 const FILE_TOOLS = new Set(["report", "write_file"]);
-const WEB_TOOLS = new Set(["web_search", "deep_search", "fetch_url"]);
 
 /** A source may be retrieved twice, first as a snippet and then whole, so every text of it counts. */
 export async function sourceTexts(journal: Journal, turns: Turn[]): Promise<(Source & { text: string })[]> {
@@ -61,10 +56,6 @@ export async function evidenceOf({ services, journal, turns }: Shift): Promise<E
     sources,
     results,
     given: [task.request, plans, earlier, prepared, services.manifest],
-    researched:
-      sources.length > 0 ||
-      steps.some(({ tool, empty }) => empty || WEB_TOOLS.has(tool)) ||
-      results.some((result) => urlsIn(asText(result)).length > 0),
     byModel: usage.modelCalls > 0 || rounds.some(({ by }) => by === "model"),
   };
 }

@@ -61,7 +61,6 @@ function claimsOf(sentences: number): () => unknown {
     checkClaims(answer, {
       sources: [{ id: "s3fa9c1", title: "Survey", text }],
       results: [],
-      researched: true,
       byModel: true,
     });
 }

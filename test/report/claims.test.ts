@@ -55,7 +55,7 @@ describe.each(Object.keys(WAYS))("%s", { timeout: 120_000 }, (way) => {
       "Your ticket is [S123456], or [s123456], [^S123456] or [^s12345].",
       "It is old[^1].\n\n[^1]: Ibid.",
       "Mine[^s000000].\n\n[^s000000]: My own note.",
-      "Read [the guide](docs/guide.md), [below](#usage) and [the site](https://example.com/docs).",
+      "Read [the guide](docs/guide.md) and [below](#usage).",
       "Please find attached invoice.pdf. I have saved the deck as deck.pptx.",
       "Eat well.\n\n## Sources\n\n### Of protein\n\n- Beans",
       "Write `[^s000000]`.\n\n```\n[^s000000]\n```",
@@ -116,8 +116,8 @@ test("a reference in a report's data gets a note too", async () => {
   expect((await client.run({ input: "Go" })).notes).toEqual([NOT_RETRIEVED]);
 });
 
-test("a link in a footnote gets a note even with no research, and the answer keeps every byte", async () => {
-  const answer = `  Sales rose[^1].\r\n\r\n[^1]: ${MADE_UP}\n\n`;
+test("a listed link gets a note even with no research, and the answer keeps every byte", async () => {
+  const answer = `  Sales rose.\r\n\r\nSources:\r\n- ${MADE_UP}\n\n`;
   const { client } = await startErrand({}, { model: [plan(`answer(${JSON.stringify(answer)})`)] });
   expect(await client.run({ input: "How are sales?" })).toMatchObject({ answer, notes: [NOT_RETRIEVED] });
 });

@@ -69,7 +69,7 @@ export async function makeReport(args: ReportArguments, theme: Theme, context: B
   const evidence = await context.evidence();
   const checked = checkClaims(unwrapped(markdown, context.note), evidence);
   const { report, notes } = parseReport({ title, markdown: checked.markdown, data, format, sources: evidence.sources });
-  const onData = evidence.researched ? notesOnLinks(urlsInTables(report), evidence) : [];
+  const onData = notesOnLinks(urlsInTables(report), evidence);
   for (const note of [...checked.notes, ...onData, ...notes]) context.note(note);
   if (format === "csv") return writeCsv(report, context);
 
