@@ -1,6 +1,7 @@
 import { createParser } from "eventsource-parser";
 import type * as z from "zod";
 import type * as api from "../shared/api-schemas.ts";
+import { stringifyExactJson } from "../shared/exact-json.ts";
 import { LIMITS } from "../shared/limits.ts";
 import type { Budget, Decision, InboxItem, Step, Task, TaskEvent, TaskRequest } from "../shared/task/schema.ts";
 
@@ -257,7 +258,7 @@ export class ErrandClient {
     const init = {
       method,
       signal,
-      body: bytes ?? JSON.stringify(json),
+      body: bytes ?? stringifyExactJson(json),
       headers: { authorization: `Bearer ${this.key}`, "content-type": type, ...headers },
     };
     const mayRepeat = method === "GET" || headers?.["idempotency-key"] !== undefined;

@@ -1,5 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Json, JsonObject } from "../../shared/json.ts";
+import { jsonOrText } from "../../shared/exact-json.ts";
+import type { JsonObject } from "../../shared/json.ts";
+
+export { jsonOrText };
 
 export const DEFAULT_DATA = ".errand";
 export const DEFAULT_OUT = "errand-output";
@@ -45,17 +48,6 @@ export function param(text: string, earlier: JsonObject = {}): JsonObject {
   if (name === undefined || value === undefined) throw new InvalidArgumentError("Write it as NAME=VALUE.");
   if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`${name} is given twice.`);
   return { ...earlier, [name]: jsonOrText(value) };
-}
-
-/** JSON only where nothing but layout is lost, so that 00123, 1.10 and a 20-digit id stay as they were typed. */
-export function jsonOrText(text: string): Json {
-  try {
-    const value = JSON.parse(text);
-    const compact = typeof value === "object" ? text.replace(/("(?:[^"\\]|\\.)*")|\s+/g, "$1") : text;
-    return JSON.stringify(value) === compact ? value : text;
-  } catch {
-    return text;
-  }
 }
 
 export function examples(...lines: string[]): string {

@@ -1,6 +1,7 @@
 import type { Context, Hono } from "hono";
 import type * as z from "zod";
 import { ErrandError, messageOf } from "../../shared/errors.ts";
+import { parseExactJson } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { readWithin } from "../../shared/read-within.ts";
 import type { Services } from "../../shared/services.ts";
@@ -76,7 +77,7 @@ async function readJson(c: Context): Promise<unknown> {
   const bytes = await readBody(c, LIMITS.bodyBytes, refusal);
   let value: unknown;
   try {
-    value = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes) || "{}");
+    value = parseExactJson(new TextDecoder("utf-8", { fatal: true }).decode(bytes) || "{}");
   } catch (error) {
     throw new ErrandError("bad_json", `The body is not valid JSON in UTF-8: ${messageOf(error)}`);
   }

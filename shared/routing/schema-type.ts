@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../json.ts";
+import { followRef, standardType } from "../schema-walk.ts";
 import { shorten, shortenParameterText } from "./shorten.ts";
 
 /** How much of a schema to show. Required properties are shown at every level of detail. */
@@ -20,18 +21,6 @@ const MAX_EXPANSIONS = 100;
 const VALUE_BYTES = 60;
 /** Kept when the rest of a description goes, since a planner cannot guess it. */
 const DATE_LAYOUT = /\b(?:YYYY|MM|DD|HH)(?:[-/.:T ]{0,2}(?:YYYY|MM|DD|HH|SS)){1,5}Z?/i;
-
-const TYPE_NAMES = new Map(
-  Object.entries({
-    string: "str text",
-    int: "integer long",
-    number: "float double",
-    boolean: "bool",
-    array: "list tuple set",
-    object: "dict map",
-    null: "none nonetype",
-  }).flatMap(([name, aliases]) => [name, ...aliases.split(" ")].map((alias) => [alias, name])),
-);
 
 const BOUNDS = {
   minimum: ">=",
@@ -56,7 +45,7 @@ export function typeOf(root: JsonObject, detail: Detail): string {
     const parts = [...listOf(allOf)];
     let { refs } = place;
     if (typeof $ref === "string") {
-      const target = refs.includes($ref) || expansions++ >= MAX_EXPANSIONS ? undefined : follow(root, $ref);
+      const target = refs.includes($ref) || expansions++ >= MAX_EXPANSIONS ? undefined : followRef(root, $ref);
       if (target === undefined) return [schema, place];
       parts.push(target);
       refs = [...refs, $ref];
@@ -151,10 +140,8 @@ function typeNames(schema: JsonObject): string[] {
   return [schema.items || schema.prefixItems ? "array" : "any"];
 }
 
-/** Also reads what Python tools write: `str`, `dict`, `List[int]`, `float, optional`. */
 function typeName(stated: string): string {
-  const word = stated.toLowerCase().match(/^(?:optional\[)?(\w+)/)?.[1] ?? "";
-  return TYPE_NAMES.get(word) ?? "any";
+  return standardType(stated)?.replace("integer", "int") ?? "any";
 }
 
 /** Some tools put the choices for a list's items on the list itself. */
@@ -167,15 +154,6 @@ function merge(base: JsonObject, more: JsonObject): JsonObject {
   if (base.properties) merged.properties = { ...objectOf(base.properties), ...objectOf(more.properties) };
   if (base.required) merged.required = [...listOf(base.required), ...listOf(more.required)];
   return merged;
-}
-
-function follow(root: JsonObject, ref: string): Json | undefined {
-  if (!ref.startsWith("#/")) return undefined;
-  const keys = ref.split("/").slice(1);
-  return keys.reduce<Json | undefined>(
-    (node, key) => (node as JsonObject | undefined)?.[key.replaceAll("~1", "/").replaceAll("~0", "~")],
-    root,
-  );
 }
 
 const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);

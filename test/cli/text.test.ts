@@ -14,9 +14,11 @@ test.each([
   ["null", null],
   ['"5"', "5"],
   ['{"a": [1, "x y"]}', { a: [1, "x y"] }],
+  ["[12345678901234567890]", ["12345678901234567890"]],
+  ['{"price": 19.90, "2": "\\u00e9"}', { price: 19.9, 2: "é" }],
 ])("the parameter %s is JSON", (text, value) => expect(jsonOrText(text)).toEqual(value));
 
-test.each(["00123", "1.10", "1e3", "-0", " 5", "", "12345678901234567890", "[12345678901234567890]", "Paris"])(
+test.each(["00123", "1.10", "1e3", "-0", " 5", "", "12345678901234567890", "Paris"])(
   "the parameter '%s' stays text",
   (text) => expect(jsonOrText(text)).toBe(text),
 );

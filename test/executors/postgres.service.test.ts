@@ -84,6 +84,14 @@ test("a read gives numbers as numbers, dates as written, and keeps columns that 
   ]);
 });
 
+test("no digit of a stored decimal or of a long id in JSON is lost, and an average is a number", async () => {
+  const json = `'{"id": 1844674407370955161, "n": 1.5}'`;
+  const { rows } = await query(`SELECT ${json}::json AS a, ARRAY[${json}::jsonb] AS b, 10 / 3.0 AS third,
+    1.000000000000000001::numeric(38, 18) AS wei, 1200.50::numeric(38, 18) AS plain, 0::numeric(9, 2) AS zero`);
+  const exact = { id: "1844674407370955161", n: 1.5 };
+  expect(rows).toEqual([{ a: exact, b: [exact], third: 10 / 3, wei: "1.000000000000000001", plain: 1200.5, zero: 0 }]);
+});
+
 test("the planner sees the allowed tables with their columns, and no others", async () => {
   const briefing = await toolNamed(postgresTools, "db_query", configWith()).briefing?.(toolContext());
   expect(briefing?.split("\n").slice(1)).toEqual([

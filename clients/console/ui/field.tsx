@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useId } from "preact/hooks";
 
+export { jsonOrText as typedValue } from "../../../shared/exact-json.ts";
+
 type Props = {
   label: string;
   hint?: string;
@@ -34,14 +36,4 @@ export function Field({ label, hint, long, autofocus, onChange, ...rest }: Props
       )}
     </div>
   );
-}
-
-/** Text that is JSON gives that value. Other text stays text, as does a number that reading would change. */
-export function typedValue(text: string): unknown {
-  try {
-    const value = JSON.parse(text);
-    return typeof value === "number" && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER) ? text : value;
-  } catch {
-    return text;
-  }
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Json, JsonObject } from "../../../shared/json.ts";
+import { type Json, type JsonObject, parseExactJson } from "../../../shared/json.ts";
 import type { ObjectVersion } from "../../../shared/store/objects.ts";
 import { isoTime } from "../../../shared/text.ts";
 import { jsonSchema } from "../../../shared/validation.ts";
@@ -108,7 +108,7 @@ function fromText(id: string, time: number, text: string, envelope: JsonObject):
 /** Only an object or a list is parsed, so that a message such as 1.10 or a long id stays as it was written. */
 function parsedIfJson(text: string): Json {
   try {
-    return /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
+    return /^\s*[[{]/.test(text) ? parseExactJson(text) : text;
   } catch {
     return text;
   }

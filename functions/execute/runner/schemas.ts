@@ -1,27 +1,45 @@
 import type { Schema } from "../../../shared/config/tool.ts";
 import { ErrandError, messageOf } from "../../../shared/errors.ts";
-import { isObject, type Json, nestsDeeperThan } from "../../../shared/json.ts";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  leavesOf,
+  mayBeRounded,
+  nestsDeeperThan,
+  stringifyExactJson,
+} from "../../../shared/json.ts";
 import { LIMITS } from "../../../shared/limits.ts";
 import { nearNames } from "../../../shared/near-names.ts";
 import { signatureOf } from "../../../shared/routing/signature.ts";
-import { describeIssues } from "../../../shared/validation.ts";
-import { isZod } from "../toolbox.ts";
+import { wasChecked } from "../mcp/checked.ts";
+import { type Entry, isZod } from "../toolbox.ts";
 import type { Call } from "./types.ts";
+import { type Parsed, parseArguments, problemOfResult } from "./zod-integers.ts";
 
-async function parse(schema: Schema | undefined, value: unknown): Promise<{ value: unknown; problem?: string }> {
-  if (!schema) return { value };
-  if (!isZod(schema))
-    return { value, problem: (await import("../../../shared/schema-check.ts")).compileSchema(schema)(value) };
-  const parsed = await schema.safeParseAsync(value);
-  return parsed.success ? { value: parsed.data } : { value, problem: describeIssues(parsed.error) };
+/** A fault in a user's own schema is theirs to mend. One in a server's schema is not. */
+async function problemUnder({ own }: Entry, given: JsonObject, value: unknown): Promise<string | undefined> {
+  const schema = own ? given : (await import("../mcp/checkable-schema.ts")).checkableSchema(given);
+  return (await import("../../../shared/schema-check.ts")).compileSchema(schema)(value);
+}
+
+async function parse(entry: Entry, args: Json): Promise<Parsed> {
+  const schema: Schema | undefined = entry.tool.parameters;
+  if (!isObject(args)) return { value: args, problem: "it takes one object" };
+  if (!schema) return { value: args };
+  return isZod(schema)
+    ? parseArguments(schema, args)
+    : { value: args, problem: await problemUnder(entry, schema, args) };
 }
 
 export async function checkArguments({ spec, entry }: Call, args: Json): Promise<unknown> {
-  const { parameters } = entry.tool;
-  const parsed = isObject(args) ? await parse(parameters, args) : { value: args, problem: "it takes one object" };
-  const problems = [parameters && isZod(parameters) && strayArgument(spec.parameters, args), parsed.problem].filter(
-    Boolean,
-  );
+  const { parameters, effect } = entry.tool;
+  const parsed = await parse(entry, args);
+  const problems = [
+    parameters && isZod(parameters) && strayArgument(spec.parameters, args, ""),
+    effect === "write" && roundedArgument(args),
+    parsed.problem,
+  ].filter(Boolean);
   if (problems.length === 0) return parsed.value;
   const usage = signatureOf({ ...spec, description: "", returns: undefined });
   throw new ErrandError(
@@ -30,14 +48,33 @@ export async function checkArguments({ spec, entry }: Call, args: Json): Promise
   );
 }
 
+function roundedArgument(args: Json): string | undefined {
+  const [number] = leavesOf(args, mayBeRounded);
+  if (number === undefined) return undefined;
+  return `${number} is a JavaScript number past 2^53, so it may have been rounded. Its source must give the exact digits, as a string or a BigInt.`;
+}
+
 /** zod drops a key that it does not know, so a misspelt option would silently do nothing. */
-function strayArgument(
-  { properties, additionalProperties }: Call["spec"]["parameters"],
-  args: Json,
-): string | undefined {
-  if (!isObject(args) || !isObject(properties) || additionalProperties !== undefined) return undefined;
-  const stray = Object.keys(args).find((key) => !Object.hasOwn(properties, key));
-  return stray && `it has no parameter "${stray}".${nearNames(stray, Object.keys(properties))}`;
+function strayArgument(schema: Json | undefined, value: Json, path: string): string | undefined {
+  if (!isObject(schema) || typeof value !== "object" || value === null) return undefined;
+  const { properties, additionalProperties, items, anyOf, oneOf } = schema;
+  const branches = anyOf ?? oneOf;
+  if (Array.isArray(branches)) {
+    const type = Array.isArray(value) ? "array" : "object";
+    const possible = branches.filter((branch) => isObject(branch) && (branch.type ?? type) === type);
+    const strays = possible.map((branch) => strayArgument(branch, value, path));
+    return strays.every(Boolean) ? strays[0] : undefined;
+  }
+  if (Array.isArray(value)) return value.map((item, at) => strayArgument(items, item, `${path}[${at}]`)).find(Boolean);
+  if (!isObject(properties)) return undefined;
+  const names = Object.keys(properties);
+  const pathTo = (key: string): string => (path ? `${path}.${key}` : key);
+  // A row that is passed on whole has more fields than a tool takes. If none is missing, none was misspelt.
+  const isWholeRow = path !== "" && names.every((name) => Object.hasOwn(value, name));
+  const stray = Object.keys(value).find((key) => !Object.hasOwn(properties, key));
+  if (stray && additionalProperties === undefined && !isWholeRow)
+    return `it has no parameter "${pathTo(stray)}".${nearNames(stray, names)}`;
+  return names.map((name) => strayArgument(properties[name], value[name] ?? null, pathTo(name))).find(Boolean);
 }
 
 /** The result as JSON, within the limits and true to the tool's `returns`. */
@@ -46,7 +83,7 @@ export async function checkResult({ spec, entry }: Call, returned: unknown): Pro
     new ErrandError("bad_result", `The result of ${spec.name} ${problem}`);
   let text: string;
   try {
-    text = JSON.stringify(returned) ?? "null";
+    text = stringifyExactJson(returned) ?? "null";
   } catch (error) {
     throw refuse(`is not JSON: ${messageOf(error)}`);
   }
@@ -56,7 +93,8 @@ export async function checkResult({ spec, entry }: Call, returned: unknown): Pro
   if (nestsDeeperThan(output, LIMITS.jsonDepth))
     throw refuse(`nests deeper than the limit of ${LIMITS.jsonDepth} levels of JSON.`);
   const { returns } = entry.tool;
-  const { problem } = await parse(returns, returns && isZod(returns) ? returned : output);
+  if (!returns || wasChecked(returned)) return output;
+  const problem = await (isZod(returns) ? problemOfResult(returns, returned) : problemUnder(entry, returns, output));
   if (problem) throw refuse(`does not fit its \`returns\` schema: ${problem}`);
   return output;
 }

@@ -5,6 +5,7 @@ export const lambdaTools: BuiltinGroup = ({ lambdas }) =>
     ...tool,
     async run(args, context) {
       const { invoke } = await import("./invoke.ts");
-      return invoke(functionArn, args, context);
+      const { markIntegers } = await import("../../../../shared/schema-check.ts");
+      return invoke(functionArn, markIntegers(tool.parameters, args), context);
     },
   }));

@@ -2,7 +2,8 @@ import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
 import * as z from "zod";
 import type { ToolContext } from "../../../../shared/config/tool.ts";
 import { ErrandError } from "../../../../shared/errors.ts";
-import type { Json } from "../../../../shared/json.ts";
+import { type Json, parseExactJson } from "../../../../shared/json.ts";
+import { bareIntegers } from "../../../../shared/json-wire.ts";
 import { awsWriteError } from "../../../../shared/mail/aws-write-error.ts";
 
 const functionErrorSchema = z.object({ errorType: z.string().default("Error"), errorMessage: z.string() });
@@ -13,7 +14,7 @@ const CUT_SHORT =
 /** A custom runtime may answer with text that is not JSON. */
 function parsePayload(payload: string): Json {
   try {
-    return JSON.parse(payload || "null");
+    return parseExactJson(payload || "null");
   } catch {
     return payload;
   }
@@ -30,7 +31,7 @@ export async function invoke(arn: string, args: Json, { idempotencyKey, user, si
   const [, , , region, , , name = arn] = arn.split(":");
   const command = new InvokeCommand({
     FunctionName: arn,
-    Payload: JSON.stringify(args ?? {}),
+    Payload: bareIntegers(JSON.stringify(args ?? {})),
     ClientContext: Buffer.from(JSON.stringify({ custom: { idempotencyKey, user } })).toString("base64"),
   });
   // A retry by the SDK could run the function twice. A kept connection that went stale would look like a lost call.

@@ -5,6 +5,7 @@ import type { Json, JsonObject } from "../../../../shared/json.ts";
 import { LIMITS } from "../../../../shared/limits.ts";
 import { judge, type Mode } from "./judge.ts";
 import { type Connecting, inTransaction } from "./session.ts";
+import { cellOf } from "./values.ts";
 
 export type Statement = { query: string; params?: Json[] };
 export type Outcome = { columns: string[]; rows: JsonObject[]; rowCount: number };
@@ -60,7 +61,9 @@ function execute(client: pg.Client, { query: text, params }: Statement, maxRows:
     query.on("error", reject);
     query.on("end", ({ fields, rowCount }) => {
       const columns = distinctNames(fields.map(({ name }) => name));
-      const objects = rows.map((row) => Object.fromEntries(columns.map((name, at) => [name, row[at] ?? null])));
+      const objects = rows.map((row) =>
+        Object.fromEntries(fields.map((field, at) => [columns[at], cellOf(row[at] ?? null, field)])),
+      );
       resolve({ columns, rows: objects, rowCount: rowCount ?? 0 });
     });
     client.query(query);

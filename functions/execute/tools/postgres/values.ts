@@ -1,15 +1,24 @@
 import pg from "pg";
-import type { Json } from "../../../../shared/json.ts";
+import { type Json, parseExactJson } from "../../../../shared/json.ts";
 
 type Parser = (text: string) => Json;
 
 const { BOOL, INT2, INT4, INT8, FLOAT4, FLOAT8, NUMERIC, JSON: JSON_TEXT, JSONB } = pg.types.builtins;
 
-/** A number where a double holds the value, or holds it to the cent. Otherwise its digits, as text. */
+/** A number where a double gives back the same digits. Otherwise the digits, as text. */
 function exactNumber(text: string): Json {
   const value = Number(text);
-  const fits = Math.abs(value) < 1e13 || (Number.isSafeInteger(value) && !/\.\d*[1-9]/.test(text));
-  return fits ? value : text;
+  const significant = (number: string): string => number.replace(/e.*|\D/g, "").replace(/^0+|(?<!0)0+$/g, "");
+  return Math.abs(value) <= Number.MAX_SAFE_INTEGER && significant(String(value)) === significant(text) ? value : text;
+}
+
+/**
+ * A computed decimal with no declared scale, such as an average, ends wherever the server stopped dividing. It is the
+ * nearest double, so that a plan can do sums with it, unless that would lose cents.
+ */
+export function cellOf(value: Json, { dataTypeID, tableID, dataTypeModifier }: pg.FieldDef): Json {
+  const isComputed = dataTypeID === NUMERIC && tableID === 0 && dataTypeModifier === -1;
+  return isComputed && typeof value === "string" && Math.abs(Number(value)) < 1e13 ? Number(value) : value;
 }
 
 const float: Parser = (text) => (Number.isFinite(Number(text)) ? Number(text) : text);
@@ -33,8 +42,8 @@ const TYPES: [number, number, Parser][] = [
   [NUMERIC, 1231, exactNumber],
   [FLOAT4, 1021, float],
   [FLOAT8, 1022, float],
-  [JSON_TEXT, 199, JSON.parse],
-  [JSONB, 3807, JSON.parse],
+  [JSON_TEXT, 199, parseExactJson],
+  [JSONB, 3807, parseExactJson],
 ];
 /** Arrays of text, char, varchar, date, timestamp, timestamptz and uuid. */
 const TEXT_ARRAYS = [1009, 1014, 1015, 1182, 1115, 1185, 2951];

@@ -1,6 +1,6 @@
 import { jsonrepair } from "jsonrepair";
 import { messageOf } from "../../../../shared/errors.ts";
-import { isObject, type Json, type JsonObject, nestsDeeperThan } from "../../../../shared/json.ts";
+import { isObject, type Json, type JsonObject, nestsDeeperThan, parseExactJson } from "../../../../shared/json.ts";
 import { LIMITS } from "../../../../shared/limits.ts";
 import { counted } from "../../../../shared/text.ts";
 import { decodeText } from "../files/decode.ts";
@@ -16,12 +16,6 @@ export type RecordList = { path: string[]; records: Json[]; notes: string[] };
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const REPAIRED = "The JSON is not strictly valid (a comment, stray comma or NaN, say), and was repaired to be read.";
 
-/** `JSON.parse` would round a long id. */
-function parseExactly(text: string): Json {
-  if (!/[:,[]\s*-?\d{16}/.test(text)) return JSON.parse(text);
-  return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token)));
-}
-
 function isBalanced(text: string): boolean {
   const brackets = text.replace(STRING_OR_NUMBER, "").replace(/[^[\]{}]+/g, "");
   return brackets.replace(/[[{]/g, "").length * 2 === brackets.length;
@@ -29,12 +23,12 @@ function isBalanced(text: string): boolean {
 
 function parseLeniently(text: string, notes: Set<string>): Json {
   try {
-    return parseExactly(text);
+    return parseExactJson(text);
   } catch (error) {
     // jsonrepair would also close text that was cut short, and hide the loss.
     if (!/[[{]/.test(text) || !isBalanced(text)) throw error;
     notes.add(REPAIRED);
-    return parseExactly(jsonrepair(text.trim().replace(/,$/, "")));
+    return parseExactJson(jsonrepair(text.trim().replace(/,$/, "")));
   }
 }
 
