@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
+import { text as readText } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 type Params = { name?: string; cursor?: string; arguments?: object; _meta?: Record<string, unknown> };
 type Message = { id?: number; method: string; params?: Params };
-export type Received = Message & { headers: IncomingHttpHeaders; url?: string };
+export type Received = Message & { headers: IncomingHttpHeaders; url?: string; body: string };
 /** Gives a result, or nothing when it deals with the response itself. */
 type Handler = (request: Received, response: ServerResponse) => object | undefined | Promise<object | undefined>;
 
@@ -26,7 +26,8 @@ export async function httpServer(
     const { headers, url } = incoming;
     if (incoming.method === "DELETE") sessions.delete(headers["mcp-session-id"]);
     if (incoming.method !== "POST") return response.writeHead(405).end();
-    const request = { ...((await json(incoming)) as Message), headers, url };
+    const body = await readText(incoming);
+    const request = { ...(JSON.parse(body) as Message), headers, url, body };
     const { id, method, params } = request;
     received.push(request);
     const reply = (result: object) =>

@@ -47,7 +47,7 @@ describe("results", () => {
       { content: [...text('{"a":1}').content, ...text('{"a":2}').content] },
       [{ a: 1 }, { a: 2 }],
     ],
-    ["structured content before text", { ...text("three"), structuredContent: [1, 2, 3] }, [1, 2, 3]],
+    ["structured content that its text repeats", { ...text("[1, 2, 3]"), structuredContent: [1, 2, 3] }, [1, 2, 3]],
     ["structured content that is falsy", { content: [], structuredContent: 0 }, 0],
     ["no content", { content: [] }, ""],
   ])("reads %s", async (_name, result, expected) => {

@@ -34,7 +34,7 @@ export async function callTool(link: Link, call: Call): Promise<CallToolResult> 
       if (sessionEnded || error.status === 429) throw notSent(name, error);
       throw error.status >= 400 && error.status < 500 ? failed(name, error) : lost(name, error);
     }
-    if (error instanceof sdk.InsufficientScopeError) throw failed(name, error);
+    if (error instanceof sdk.InsufficientScopeError) throw Object.assign(failed(name, error), { status: 403 });
     if (!neverConnected(error)) throw lost(name, error);
     lease.retire();
     throw notSent(name, error);
@@ -59,14 +59,19 @@ export function reasonOf(error: unknown): string {
 
 function notSent(name: string, cause: unknown): ErrandError {
   const message = `The call to ${name} did not reach its MCP server: ${reasonOf(cause)}`;
-  return new ErrandError("not_sent", message, { retryable: true, cause });
+  return withStatus(new ErrandError("not_sent", message, { retryable: true, cause }));
 }
 
 function lost(name: string, cause: unknown): ErrandError {
   const message = `No usable answer came for the call to ${name}, which may have run: ${reasonOf(cause)}`;
-  return new ErrandError("connection_lost", message, { retryable: true, cause });
+  return withStatus(new ErrandError("connection_lost", message, { retryable: true, cause }));
 }
 
 function failed(name: string, cause: unknown): ErrandError {
-  return new ErrandError("tool_failed", `${name} failed: ${reasonOf(cause)}`, { cause });
+  return withStatus(new ErrandError("tool_failed", `${name} failed: ${reasonOf(cause)}`, { cause }));
+}
+
+function withStatus(error: ErrandError): ErrandError {
+  const status = causesOf(error.cause).find((cause) => typeof cause.status === "number")?.status;
+  return status ? Object.assign(error, { status }) : error;
 }

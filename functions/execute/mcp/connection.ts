@@ -1,9 +1,13 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { Socket } from "node:net";
 import type { Client, Transport } from "@modelcontextprotocol/client";
 import type { HttpServer, McpServer, StdioServer } from "../../../shared/config/mcp.ts";
 import type { Reveal, SecretText } from "../../../shared/config/secret-text.ts";
 import { messageOf } from "../../../shared/errors.ts";
+import { bareIntegers, exactLines, exactResponse, withoutMark } from "../../../shared/json-wire.ts";
 import { LIMITS } from "../../../shared/limits.ts";
 import { withinMs } from "../../../shared/routing/deadline.ts";
+import { wrapEntry } from "./listing.ts";
 
 export type Connection = {
   client: Client;
@@ -52,7 +56,7 @@ export async function connect(server: McpServer, { values, secrets }: Credential
     },
   );
   function opened(): void {
-    acceptNullCursors(channel.transport);
+    acceptOddResults(channel.transport);
     channel.opened();
   }
   const ready = client.connect(channel.transport, { timeout: CONNECT_MS }).then(opened, (error: unknown) => {
@@ -82,13 +86,36 @@ async function stdioChannel({ command, args, cwd }: StdioServer, env: Record<str
     printed = (printed + chunk).slice(-STDERR_CHARS);
   });
 
-  // The transport has no public way to its child. A call in flight keeps this process alive by its own timer.
+  // The transport has no public way to its child or to the bytes that it reads.
+  const inner = transport as unknown as {
+    _process?: ChildProcessWithoutNullStreams;
+    _readBuffer: { append(chunk: Buffer): void };
+  };
+  const append = inner._readBuffer.append.bind(inner._readBuffer);
+  const exact = exactLines({ maxLength: maxBufferSize });
+  inner._readBuffer.append = (chunk) => append(exact(chunk));
+
+  // A call in flight keeps this process alive by its own timer.
   function hold(method: "ref" | "unref"): void {
-    type Handle = Record<typeof method, () => void>;
-    const child = (transport as unknown as { _process?: Handle & { stdio: Handle[] } })._process;
-    for (const handle of child ? [child, ...child.stdio] : []) handle[method]();
+    const child = inner._process;
+    for (const handle of child ? [child, ...child.stdio] : []) (handle as Socket)[method]();
   }
-  return { transport, opened: () => hold("unref"), closing: () => hold("ref"), lastWords: () => printed.trim() };
+  function opened(): void {
+    hold("unref");
+    const stdin = inner._process?.stdin;
+    if (!stdin) return;
+    const write = stdin.write.bind(stdin);
+    stdin.write = (json: string) => write(bareIntegers(json));
+  }
+  return { transport, opened, closing: () => hold("ref"), lastWords: () => printed.trim() };
+}
+
+async function fetchExactly(input: string | URL, init: RequestInit = {}): Promise<Response> {
+  const body = typeof init.body === "string" ? bareIntegers(init.body) : init.body;
+  // The newer protocol copies some arguments into headers.
+  const headers = new Headers(init.headers);
+  for (const [name, value] of [...headers]) headers.set(name, withoutMark(value));
+  return exactResponse(await fetch(input, { ...init, headers, body }));
 }
 
 async function httpChannel({ url }: HttpServer, headers: Record<string, string>): Promise<Channel> {
@@ -99,7 +126,7 @@ async function httpChannel({ url }: HttpServer, headers: Record<string, string>)
     fetch: async (input, init) =>
       init?.method === "GET" && !new Headers(init.headers).has("last-event-id")
         ? new Response(null, { status: 405 })
-        : fetch(input, init),
+        : fetchExactly(input, init),
   });
   return {
     transport,
@@ -124,11 +151,16 @@ function failWhenStreamsEnd(transport: Transport): void {
     });
 }
 
-/** Some servers end a list with a null cursor, for which the client would refuse the whole list. */
-function acceptNullCursors(transport: Transport): void {
+/** The client would refuse a whole result over a null that stands for "none", or over one odd tool in a list. */
+function acceptOddResults(transport: Transport): void {
   const receive = transport.onmessage;
   transport.onmessage = (message, extra) => {
-    if ("result" in message && message.result.nextCursor === null) delete message.result.nextCursor;
+    if ("result" in message) {
+      const { result } = message;
+      if (result.nextCursor === null) delete result.nextCursor;
+      if (result.structuredContent === null && (result.content as unknown[])?.length) delete result.structuredContent;
+      if (Array.isArray(result.tools)) result.tools = result.tools.map(wrapEntry);
+    }
     receive?.(message, extra);
   };
 }

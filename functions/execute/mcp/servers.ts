@@ -4,12 +4,11 @@ import type { Reveal } from "../../../shared/config/secret-text.ts";
 import type { ToolSpec } from "../../../shared/config/tool.ts";
 import { ErrandError } from "../../../shared/errors.ts";
 import { isOnEveryList } from "../../../shared/glob.ts";
-import type { JsonObject } from "../../../shared/json.ts";
 import { untilAborted, withinMs } from "../../../shared/routing/deadline.ts";
 import type { Tool } from "../tools/builtin.ts";
 import { callTool, reasonOf } from "./call.ts";
 import { createLink, type Link } from "./link.ts";
-import { outputOf } from "./results.ts";
+import { type ListedTool, unwrapEntry } from "./listing.ts";
 
 export type McpCatalogue = { tools: ToolSpec[]; problems: string[] };
 
@@ -40,16 +39,15 @@ export function createMcpServers(configs: Record<string, McpServer>, reveal: Rev
 
   async function catalogueOf(server: Server, signal?: AbortSignal): Promise<McpCatalogue> {
     try {
-      const listed = await (signal ? untilAborted(toolsOf(server), signal) : toolsOf(server));
+      const entries = await (signal ? untilAborted(toolsOf(server), signal) : toolsOf(server));
+      const listed = entries.map(unwrapEntry).filter((tool) => tool !== undefined);
       const specs = [...new Map(listed.map((tool) => [tool.name, specOf(server, tool)])).values()];
-      return {
-        tools: specs.filter(({ name }) => ownerOf(name) === server),
-        problems: specs
-          .filter(({ name }) => ownerOf(name) !== server)
-          .map(
-            ({ name }) => `MCP tool ${name} is left out, as its name falls under another server's. Rename a server.`,
-          ),
-      };
+      const problems = specs
+        .filter(({ name }) => ownerOf(name) !== server)
+        .map(({ name }) => `MCP tool ${name} is left out, as its name falls under another server's. Rename a server.`);
+      if (listed.length < entries.length)
+        problems.push(`MCP server "${server.name}" lists a tool with no name, which is left out.`);
+      return { tools: specs.filter(({ name }) => ownerOf(name) === server), problems };
     } catch (error) {
       return { tools: [], problems: [`MCP server "${server.name}" is unavailable: ${reasonOf(error)}`] };
     }
@@ -99,22 +97,15 @@ async function askForTools(link: Link, signal: AbortSignal, mayRepeat = true): P
   return askForTools(link, signal, false);
 }
 
-function specOf({ name, config }: Server, tool: McpTool): ToolSpec {
-  return {
-    name: `${name}.${tool.name}`,
-    description: tool.description ?? tool.title ?? "",
-    parameters: tool.inputSchema as JsonObject,
-    ...(tool.outputSchema && { returns: tool.outputSchema as JsonObject }),
-    effect: effectOf(config, tool.name),
-  };
+function specOf({ name, config }: Server, tool: ListedTool): ToolSpec {
+  return { ...tool, name: `${name}.${tool.name}`, effect: effectOf(config, tool.name) };
 }
 
-function toolOf(
-  { name: serverName, config, link }: Server,
-  { name, description, parameters, returns }: ToolSpec,
-): Tool {
+function toolOf({ name: serverName, config, link }: Server, spec: ToolSpec): Tool {
+  const { name, description, parameters, returns } = spec;
   const ownName = name.slice(serverName.length + 1);
-  const definition = { name: ownName, inputSchema: parameters, outputSchema: returns } as McpTool;
+  // No output schema: the client would report a result that breaks it as if the tool had not run.
+  const definition = { name: ownName, inputSchema: parameters } as McpTool;
   const { timeoutMs } = config;
   return {
     name,
@@ -125,8 +116,16 @@ function toolOf(
     effect: effectOf(config, ownName),
     idempotent: isNamed(ownName, config.idempotent),
     timeoutMs,
-    async run(args, { signal, files }) {
-      return outputOf(name, await callTool(link, { name, definition, args, signal, timeoutMs }), files);
+    async run(given, context) {
+      // These load the schema checker, which a config with no server never needs.
+      const [{ markIntegers }, { checkableSchema }, { outputOf }] = await Promise.all([
+        import("../../../shared/schema-check.ts"),
+        import("./checkable-schema.ts"),
+        import("./results.ts"),
+      ]);
+      const args = markIntegers(checkableSchema(parameters), given);
+      const result = await callTool(link, { name, definition, args, signal: context.signal, timeoutMs });
+      return outputOf({ name, returns: returns && checkableSchema(returns) }, result, context);
     },
   };
 }
