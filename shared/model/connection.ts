@@ -1,6 +1,7 @@
 import OpenAI, { APIError } from "openai";
 import { Agent, fetch } from "undici";
 import { ErrandError, messageOf } from "../errors.ts";
+import { exactResponse } from "../json-wire.ts";
 import { revealFrom, type SecretSource } from "../store/secrets.ts";
 import { type Endpoint, OPENAI_URL, urlOf } from "./endpoint.ts";
 
@@ -42,7 +43,9 @@ export async function connect(endpoint: Endpoint, secrets: SecretSource): Promis
       const body = withoutLoneSurrogates(init?.body as string);
       const headers = await headersFor(endpoint, key, new URL(target as string), body);
       const request = { method: "POST", body, headers, signal: init?.signal, redirect: "manual", dispatcher } as const;
-      return (await fetch(target as string, request)) as unknown as Response;
+      const response = (await fetch(target as string, request)) as unknown as Response;
+      // Some servers send a call's arguments as an object, which the package would parse and round.
+      return body.includes('"tools":[') ? exactResponse(response) : response;
     },
   });
   return { endpoint, client, key };

@@ -1,10 +1,9 @@
-import { jsonrepair } from "jsonrepair";
-import { type Json, nestsDeeperThan } from "../json.ts";
+import { type Json, nestsDeeperThan, parseExactJson } from "../json.ts";
 import { LIMITS } from "../limits.ts";
 
 export function parseJson(text: string): Json | undefined {
   try {
-    const value: Json = JSON.parse(text);
+    const value = parseExactJson(text);
     return nestsDeeperThan(value, LIMITS.jsonDepth) ? undefined : value;
   } catch {
     return undefined;
@@ -33,16 +32,25 @@ export function* jsonValuesIn(text: string): Generator<Json | undefined> {
   if (depth > 0) yield undefined;
 }
 
-/** jsonrepair would drop the backslash of "\d", skip an ellipsis, and turn a sum or a missing value into data. */
-const UNSAFE_TO_REPAIR = /\\[^"'\\/nrtu]|\.\.\.\s*[\]},]|:\s*[,}]/;
+const TOKEN = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\p{L}_$][\p{L}\p{N}_$]*(\s*:)?|(?<![[{,\s])\s*,(?=\s*[\]}])/gsu;
+const PYTHON_WORDS: Record<string, string> = { True: "true", False: "false", None: "null" };
 
+/**
+ * Reads the spellings of JavaScript and Python that have one meaning: single quotes, a raw line break in a string, a
+ * bare key, a trailing comma, True, False and None. Anything else is for the model to correct.
+ */
 function repair(text: string): Json | undefined {
-  const outsideStrings = text.replace(/"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/gs, '""');
-  const bareValue = /[:[,]\s*(?!true|false|null|True|False|None)[\p{L}_$<][^:,\]}]*[,\]}]|\d\s*[-+*/]/u;
-  if (UNSAFE_TO_REPAIR.test(text) || bareValue.test(outsideStrings)) return undefined;
-  try {
-    return parseJson(jsonrepair(text));
-  } catch {
-    return undefined;
-  }
+  return parseJson(
+    text.replace(TOKEN, (token, colon?: string) => {
+      if (/^["']/.test(token)) return `"${token.slice(1, -1).replace(/\\.|["\n\r\t]/gs, escapedForJson)}"`;
+      if (colon) return `"${token.slice(0, -colon.length)}":`;
+      if (token.endsWith(",")) return "";
+      return Object.hasOwn(PYTHON_WORDS, token) ? (PYTHON_WORDS[token] as string) : token;
+    }),
+  );
+}
+
+function escapedForJson(piece: string): string {
+  if (piece === "\\'") return "'";
+  return piece.length === 1 ? JSON.stringify(piece).slice(1, -1) : piece;
 }

@@ -46,6 +46,7 @@ export class Reply {
     const expected = quirksOf(endpoint).has("opensInThought");
     this.#thoughts = new ThoughtFilter(this.#tags ?? this.#protocol ?? visible, {
       onThought,
+      isAskedFor: (tag) => messages.some(({ role, content }) => role !== "tool" && content.includes(tag)),
       unopened: mayQuoteTag && !expected ? "ignore" : expected || !onText ? "hold" : "watch",
       onUnopened: (tooLate) => this.#noteUnopenedThought(tooLate),
     });

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { fingerprint, type JsonObject } from "../json.ts";
+import { clip } from "../text.ts";
 import { jsonObjectSchema } from "../validation.ts";
 import { aliasOf } from "./alias.ts";
 import { type Endpoint, OPENAI_URL } from "./endpoint.ts";
@@ -53,7 +54,7 @@ export function requestBody(endpoint: Endpoint, ask: Ask, quirks: Set<Quirk>, th
 function nativeTool({ name, description, parameters }: Tool): JsonObject {
   const alias = aliasOf(name);
   // An alias may keep nothing of the name, which the user's request may well use.
-  const full = (alias === name ? description : `${name}: ${description}`).slice(0, MAX_OVERFLOWING_DESCRIPTION);
+  const full = clip(alias === name ? description : `${name}: ${description}`, MAX_OVERFLOWING_DESCRIPTION);
   const schema = simplifyToObject(parameters);
   const fits = full.length <= MAX_DESCRIPTION;
   const cut = fits ? full.length : full.lastIndexOf(" ", MAX_DESCRIPTION - 1) + 1 || MAX_DESCRIPTION;

@@ -1,6 +1,7 @@
-import { canonical, isObject, type Json, type JsonObject } from "../json.ts";
+import { canonical, isLongInteger, isObject, type Json, type JsonObject } from "../json.ts";
+import { followRef, standardTypes } from "../schema-walk.ts";
 
-const KEPT = ["type", "enum", "minimum", "maximum", "minItems", "maxItems"];
+const LIMITS = ["minimum", "maximum", "minItems", "maxItems"];
 /** Some provider refuses each of these, so the model reads them in the description. */
 const NOTED = ["default", "format", "pattern", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength"];
 const MAX_DEPTH = 12;
@@ -27,24 +28,33 @@ function simplify(given: Json | undefined, walk: Walk, openRefs: string[], depth
   const { $ref, allOf, ...schema } = given;
   const inner = (child: Json | undefined): JsonObject => simplify(child, walk, openRefs, depth + 1);
   if (typeof $ref === "string") {
-    const target = resolve(walk.root, $ref);
+    const found = followRef(walk.root, $ref);
+    const target = isObject(found) ? found : {};
     if (openRefs.includes($ref) || walk.refsLeft-- <= 0) return target.type === "object" ? { type: "object" } : {};
     return simplify({ ...target, ...schema }, walk, [...openRefs, $ref], depth);
   }
 
   const simple: JsonObject = {};
-  for (const keyword of KEPT) {
+  const type = standardTypes(schema.type);
+  if (type) simple.type = type;
+  const choices = schema.const === undefined ? schema.enum : [schema.const];
+  if (Array.isArray(choices) && choices.length > 0) {
+    simple.enum = choices;
+    // Long integers are held as digits, which a provider refuses as the choices for a number.
+    if (choices.every(isLongInteger)) simple.type = "string";
+    else if (choices.some(isLongInteger)) delete simple.type;
+  }
+  for (const keyword of LIMITS) {
     const value = schema[keyword];
     // zod bounds every integer by the safe range, which tells a model nothing.
-    if (value !== undefined && Math.abs(Number(value)) !== Number.MAX_SAFE_INTEGER) simple[keyword] = value;
+    if (typeof value === "number" && Math.abs(value) < Number.MAX_SAFE_INTEGER) simple[keyword] = value;
   }
-  if (schema.const !== undefined) simple.enum = [schema.const];
   const description = describe(schema, inner);
   if (description) simple.description = description;
   if (isObject(schema.properties)) {
     simple.properties = Object.fromEntries(Object.entries(schema.properties).map(([key, item]) => [key, inner(item)]));
   }
-  if ([schema.type].flat().includes("array")) {
+  if ([type].flat().includes("array")) {
     const tuple = listOf(schema.prefixItems ?? schema.items);
     simple.items = tuple.length > 0 ? eitherOf(tuple.map(inner)) : inner(schema.items);
   }
@@ -59,7 +69,9 @@ function describe(schema: JsonObject, inner: (child: Json) => JsonObject): strin
   ).map((keyword) => `${keyword}: ${JSON.stringify(schema[keyword])}`);
   const values = isObject(schema.additionalProperties) ? JSON.stringify(inner(schema.additionalProperties)) : "{}";
   if (values !== "{}") notes.push(`any keys, with values: ${values}`);
-  return [schema.description, notes.length > 0 && `(${notes.join(", ")})`].filter(Boolean).join(" ");
+  return [typeof schema.description === "string" && schema.description, notes.length > 0 && `(${notes.join(", ")})`]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function allTogether(parts: JsonObject[], alsoRequired: string[]): JsonObject {
@@ -82,15 +94,6 @@ function unionOfProperties(schemas: JsonObject[]): JsonObject {
 function eitherOf(schemas: JsonObject[]): JsonObject {
   const distinct = schemas.length > 1 ? [...new Map(schemas.map((s) => [canonical(s), s])).values()] : schemas;
   return distinct.length > 1 ? { anyOf: distinct } : (distinct[0] ?? {});
-}
-
-function resolve(root: JsonObject, ref: string): JsonObject {
-  if (!/^#(\/|$)/.test(ref)) return {};
-  let target: Json | undefined = root;
-  for (const key of ref.split("/").slice(1)) {
-    target = (target as JsonObject | undefined)?.[key.replaceAll("~1", "/").replaceAll("~0", "~")];
-  }
-  return isObject(target) ? target : {};
 }
 
 function listOf(value: Json | undefined): JsonObject[] {

@@ -9,6 +9,9 @@ export type FoundCall = Omit<ModelCall, "id">;
 
 export const UNKNOWN_TOOL = "unknown";
 
+/** A fence within the input is part of it. */
+const OUTER_FENCE = /^```.*\n|\n```$/g;
+
 /** Nine letters and digits, which is all that some providers take. */
 export function newCallId(): string {
   return randomUUID().replace("-", "").slice(0, 9);
@@ -66,7 +69,7 @@ export function callFromAction(action: string, input: string | undefined, tools:
   );
   const tool = named.sort((a, b) => b.name.length - a.name.length)[0] ?? toolInSentence(line, tools);
   const name = tool?.name ?? (/^[^`"'*\]({]*/.exec(line)?.[0].trim() || UNKNOWN_TOOL);
-  const text = (input ?? action.slice(action.indexOf(name) + name.length)).replace(/^```.*$/gm, "").trim();
+  const text = (input ?? action.slice(action.indexOf(name) + name.length)).trim().replace(OUTER_FENCE, "").trim();
   if (/^[\s`(]*[{[]/.test(text)) {
     const [value] = jsonValuesIn(text);
     return isObject(value) ? { name, args: value } : badArguments(name, text);

@@ -7,11 +7,14 @@ function partialTagLength(text: string, tag: string): number {
   return start >= 0 && tag.startsWith(text.slice(start)) ? text.length - start : 0;
 }
 
-const THOUGHT_TAGS = ["<think>", "<thinking>", "<thought>", "<reasoning>"];
+const THOUGHT_START = "<think>";
+const THOUGHT_TAGS = [THOUGHT_START, "<thinking>", "<thought>", "<reasoning>"];
 export const THOUGHT_END = "</think>";
 
 type ThoughtOptions = {
   onThought(text: string): void;
+  /** Whether the request names a tag. The reply may then have been asked to use it. */
+  isAskedFor(tag: string): boolean;
   /**
    * Some chat templates write the opening tag themselves, so only `</think>` shows that the text so far was
    * thinking. "hold" keeps text back until that is known, and "watch" lets it through.
@@ -30,6 +33,7 @@ export class ThoughtFilter implements TextSink {
   #pending = "";
   #held = "";
   #passedOn = false;
+  #lastChar = "";
 
   constructor(next: TextSink, options: ThoughtOptions) {
     this.#next = next;
@@ -58,7 +62,7 @@ export class ThoughtFilter implements TextSink {
 
   #start(text: string): void {
     const tag = THOUGHT_TAGS.find((tag) => text.startsWith(tag));
-    if (tag) {
+    if (tag && (tag === THOUGHT_START || !this.#options.isAskedFor(tag))) {
       this.#closing = tag.replace("<", "</");
       this.#enter("thought", text.slice(tag.length));
     } else if (THOUGHT_TAGS.some((tag) => tag.startsWith(text))) this.#pending = text;
@@ -73,14 +77,16 @@ export class ThoughtFilter implements TextSink {
   }
 
   #unsure(text: string): void {
-    const tag = /<\/?think>/.exec(text)?.[0];
-    const all = this.#held + (tag ? text : this.#settled(text));
+    const [, quote, tag] = /([`"']?)(<\/?think>)/.exec(this.#lastChar + text) ?? [];
+    const settled = tag ? text : this.#settled(text);
+    const all = this.#held + settled;
+    this.#lastChar = settled.at(-1) ?? this.#lastChar;
     this.#held = "";
-    if (tag === THOUGHT_END) {
+    if (tag === THOUGHT_END && !quote) {
       this.#options.onUnopened(this.#passedOn);
       this.#enter("thought", all);
     } else if (tag) {
-      // An opening tag this late is being talked about, and so is the closing one.
+      // A tag in quotes, or an opening tag this late, is being talked about.
       this.#enter("text", all);
     } else if (this.#options.unopened === "hold") {
       this.#held = all;
@@ -99,14 +105,20 @@ export class ThoughtFilter implements TextSink {
 }
 
 const CALL_TAG = "<tool_call>";
+const OPENING_CHARS = 40;
 
-/** Takes out `<tool_call>{…}</tool_call>` blocks that the server did not parse, and all that follows them. */
+/**
+ * Takes out `<tool_call>{…}</tool_call>` blocks that the server did not parse, and all that follows them.
+ * One in an answer's code span or fence is an example, and stays.
+ */
 export class CallTagFilter implements TextSink {
   /** The text inside each block, once the reply has ended. */
   blocks: string[] = [];
   readonly #next: TextSink;
   #pending = "";
   #inCalls = false;
+  #backticks = 0;
+  #opening = "";
 
   constructor(next: TextSink) {
     this.#next = next;
@@ -118,9 +130,21 @@ export class CallTagFilter implements TextSink {
     const text = this.#pending;
     const found = /<tool_call>\s{0,20}(\{|$)/.exec(text);
     const length = found?.index ?? text.length - partialTagLength(text, CALL_TAG);
-    this.#inCalls = found?.[1] === "{";
     this.#pending = text.slice(length);
-    this.#next.push(text.slice(0, length));
+    this.#pass(text.slice(0, length));
+    if (found?.[1] !== "{") return;
+    // A reply that is nothing but a fenced call is still a call.
+    this.#inCalls = this.#backticks % 2 === 0 || /^\s*```\w*\s*$/.test(this.#opening);
+    if (this.#inCalls) return;
+    this.#pending = this.#pending.slice(CALL_TAG.length);
+    this.#pass(CALL_TAG);
+    this.push("");
+  }
+
+  #pass(text: string): void {
+    this.#backticks += text.split("`").length - 1;
+    if (this.#opening.length < OPENING_CHARS) this.#opening += text;
+    this.#next.push(text);
   }
 
   end(): void {
