@@ -38,11 +38,13 @@ export function parseExactJson(text: string): Json {
 }
 
 /**
- * `JSON.stringify`, for `parseExactJson` to read. A BigInt keeps its digits. A number past 2^53 gets an exponent, so
- * that it is read as the same number, and not as exact digits.
+ * `JSON.stringify`, for `parseExactJson` to read. A BigInt keeps its digits, and a Set or a Map its contents. A number
+ * past 2^53 gets an exponent, so that it is read as the same number, and not as exact digits.
  */
 export function stringifyExactJson(value: unknown): string | undefined {
   const text: string | undefined = JSON.stringify(value, (_key, item: unknown) => {
+    if (item instanceof Set) return [...item];
+    if (item instanceof Map) return Object.fromEntries(item);
     if (typeof item !== "bigint") return item;
     return Number.isSafeInteger(Number(item)) ? Number(item) : String(item);
   });

@@ -4,7 +4,7 @@ import type { Config } from "../../shared/config/config.ts";
 import type { Schema, ToolSpec } from "../../shared/config/tool.ts";
 import { ErrandError, messageOf } from "../../shared/errors.ts";
 import { ruleFor } from "../../shared/glob.ts";
-import type { JsonObject } from "../../shared/json.ts";
+import { type JsonObject, stringifyExactJson } from "../../shared/json.ts";
 import { suggestNames } from "../../shared/near-names.ts";
 import { LANGUAGE_CALLS } from "../../shared/plan/types.ts";
 import { type EngineTool, engineTools } from "./language.ts";
@@ -90,8 +90,14 @@ function jsonSchemaOf(schema: Schema, io: "input" | "output"): JsonObject {
   if ("_def" in schema && !isZod(schema))
     throw new Error('it is a zod 3 schema. Use zod 4, or import it from "zod/v4".');
   if (!isZod(schema)) return schema;
-  const { $schema: _draft, ...json } = z.toJSONSchema(schema, { io, unrepresentable: "any" });
-  return JSON.parse(JSON.stringify(json));
+  const { $schema: _draft, ...json } = z.toJSONSchema(schema, {
+    io,
+    unrepresentable: "any",
+    override({ zodSchema, jsonSchema }) {
+      if (zodSchema._zod.def.type === "bigint") jsonSchema.type = "integer";
+    },
+  });
+  return JSON.parse(stringifyExactJson(json) as string);
 }
 
 function badConfig(problem: string): ErrandError {

@@ -3,6 +3,7 @@ import { createHandler } from "../../functions/events/handler.ts";
 import type { Fired } from "../../functions/events/triggers/fire.ts";
 import { urlOf } from "../../shared/config/triggers.ts";
 import { failureOf } from "../../shared/errors.ts";
+import { parseExactJson } from "../../shared/json.ts";
 import type { Services } from "../../shared/services.ts";
 import type { ReadObject } from "../../shared/store/objects.ts";
 
@@ -31,6 +32,6 @@ async function fireForm(services: Services, form: FormData): Promise<Fired[]> {
     return content instanceof Blob ? new Uint8Array(await content.arrayBuffer()) : services.readObject(object);
   };
   const fired: Fired[] = [];
-  await createHandler({ ...services, readObject }, (one) => fired.push(one))(JSON.parse(String(form.get("event"))));
+  await createHandler({ ...services, readObject }, (one) => fired.push(one))(parseExactJson(String(form.get("event"))));
   return fired;
 }

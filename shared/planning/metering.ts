@@ -1,5 +1,5 @@
 import { ErrandError } from "../errors.ts";
-import type { Json, JsonObject } from "../json.ts";
+import { type Json, type JsonObject, parseExactJson } from "../json.ts";
 import { modelsOf } from "../model/models.ts";
 import type { Message, ModelTarget, TokenUsage } from "../model/types.ts";
 import { maskText, maskValue } from "../privacy/mask.ts";
@@ -90,7 +90,7 @@ export async function fitToSchema(
 
 function jsonIn(text: string): Json[] {
   try {
-    return [JSON.parse(/```(?:json)?\s*\n([^`]*)```/.exec(text)?.[1] ?? text)];
+    return [parseExactJson(/```(?:json)?\s*\n([^`]*)```/.exec(text)?.[1] ?? text)];
   } catch {
     return [];
   }

@@ -45,3 +45,8 @@ test("a misspelt option deep in the arguments is refused, and a whole row is not
   await client.run({ plan: 'order({ lines: [{ sku: "a", discount: 5, name: "Axe" }] })' });
   expect(order.calls).toEqual([{ lines: [{ sku: "a", discount: 5 }] }]);
 });
+
+test("a Set or a Map in a tool's result keeps its contents", async () => {
+  const { client } = await startErrand({ tools: [spy("stock", "read", () => new Map([["pears", new Set([1, 2])]]))] });
+  expect((await client.run({ plan: "answer(stock())" })).result).toEqual({ pears: [1, 2] });
+});

@@ -7,7 +7,7 @@ import { timeSchema } from "../../../functions/events/triggers/firing.ts";
 import { loadConfig } from "../../../infra/load-config.ts";
 import { addressOf, type Trigger, UPLOADED_OBJECT, urlOf } from "../../../shared/config/triggers.ts";
 import { ErrandError, messageOf } from "../../../shared/errors.ts";
-import type { Json } from "../../../shared/json.ts";
+import { type Json, parseExactJson, stringifyExactJson } from "../../../shared/json.ts";
 import { isoTime } from "../../../shared/text.ts";
 import { ErrandClient } from "../../client.ts";
 import { type Connection, resume, withErrand } from "../connection.ts";
@@ -93,7 +93,7 @@ async function formOf(trigger: Trigger, options: Options): Promise<FormData> {
   if (trigger.s3 && !sample.upload && !options.event)
     throw new ErrandError("bad_request", `${trigger.name} fires on an upload, so give one with --file PATH.`);
   const event = options.event ? addressed(trigger, await readEvent(options.event)) : sampleEvent(trigger, sample);
-  form.append("event", JSON.stringify(event));
+  form.append("event", stringifyExactJson(event) as string);
   return form;
 }
 
@@ -117,7 +117,7 @@ function objectFor(trigger: Trigger, given: string, time: string): { url: string
 async function readEvent(path: string): Promise<Json> {
   const text = new TextDecoder().decode(await readInput(path));
   try {
-    return JSON.parse(text);
+    return parseExactJson(text);
   } catch (error) {
     throw new ErrandError("bad_file", `${path} is not valid JSON: ${messageOf(error)}`);
   }

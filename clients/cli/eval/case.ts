@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { ErrandError, messageOf } from "../../../shared/errors.ts";
+import { parseExactJson } from "../../../shared/json.ts";
 import { decisionSchema, taskRequestSchema } from "../../../shared/task/schema.ts";
 import { jsonObjectSchema, jsonSchema, parseOrThrow } from "../../../shared/validation.ts";
 import { readInput } from "../files.ts";
@@ -86,7 +87,7 @@ export async function readJsonLines<T>(path: string, schema: z.ZodType<T>): Prom
 export function parseJson<T>(text: string, schema: z.ZodType<T>, place: string): T {
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseExactJson(text);
   } catch (error) {
     throw new ErrandError("bad_cases", `${place} is not JSON: ${messageOf(error)}`);
   }

@@ -81,7 +81,11 @@ function RunForm({ tool }: { tool: ToolInfo }): VNode {
 
   function start(): Promise<unknown> {
     const given = [...values].filter(([, text]) => text !== "");
-    const args = given.map(([name, text]) => [name, properties[name]?.type === "string" ? text : typedValue(text)]);
+    const args = given.map(([name, text]) => {
+      const type = properties[name]?.type;
+      if (type === "number" && /^-?\d+\.\d+$/.test(text)) return [name, Number(text)];
+      return [name, type === "string" ? text : typedValue(text)];
+    });
     return startTask({
       input: t.runOf(tool.name),
       plan: `result = tools[${JSON.stringify(tool.name)}](${JSON.stringify(Object.fromEntries(args), null, 2)})\nanswer(result)`,

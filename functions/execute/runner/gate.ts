@@ -9,6 +9,7 @@ import { permissionSchema } from "../../../shared/task/schema.ts";
 import type { Shift } from "../../../shared/task/shift.ts";
 import { planText, type TaskState } from "../../../shared/task/state.ts";
 import { doubtsFromHistory } from "./doubts.ts";
+import { roundedDigits } from "./rounded-digits.ts";
 import { checkArguments } from "./schemas.ts";
 import type { Call, Execution, Verdict } from "./types.ts";
 import { unmask } from "./unmask.ts";
@@ -49,6 +50,7 @@ export async function gate(execution: Execution, call: Call): Promise<Verdict> {
     unmasked.foreign
       ? "It passes on a credential that came from elsewhere."
       : await composedUrl(shift, tool.unlistedUrls?.(args) ?? []),
+    writes && (await roundedDigits(shift.journal, unmasked.args)),
     ...(await doubtsFromHistory(shift, call, writes)),
   ];
   const why = reasons.filter(Boolean).join(" ") || undefined;
