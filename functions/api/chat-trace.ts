@@ -1,10 +1,9 @@
 import type * as z from "zod";
 import type { chatTraceSchema } from "../../shared/api-schemas.ts";
-import type { Json, JsonObject } from "../../shared/json.ts";
+import type { JsonObject } from "../../shared/json.ts";
 import { aliasOf } from "../../shared/model/alias.ts";
 import type { Message } from "../../shared/model/types.ts";
 import { transcriptOf } from "../../shared/planning/transcript.ts";
-import { maskValue } from "../../shared/privacy/mask.ts";
 import type { Journal } from "../../shared/store/journal.ts";
 import { goalOf, threadOf } from "../../shared/task/state.ts";
 import { outcomeView } from "../../shared/task/view.ts";
@@ -18,9 +17,8 @@ const RESULT_TOKENS = 50_000;
 export async function chatTraceOf(journal: Journal, errorLevels: number[]): Promise<ChatTrace> {
   const { state } = journal;
   const { id, user, request } = state.task;
-  const redactor = await journal.redact();
   // Redacted again, as a value may have been made a secret since it was recorded.
-  const clean = <T>(value: T): T => maskValue(redactor.value(value as Json), id) as T;
+  const { value: clean } = await journal.hider();
   const { status, answer, result, error, usage } = await outcomeView(state)(journal);
   // The answer comes last, as it was published. A system round with params only makes a file of it.
   const rounds = threadOf(state).filter(({ form, by, params }) => form !== "answer" && !(by === "system" && params));

@@ -1,4 +1,3 @@
-import { maskValue } from "../privacy/mask.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Stored } from "../task/records.ts";
 import { type Round, type StepState, stepsOf, type TaskState } from "../task/state.ts";
@@ -26,11 +25,12 @@ export function valuesLeftBy(state: TaskState, thread: Round[]): Map<string, Sto
 }
 
 export async function textForModel(journal: Journal, stored: Stored): Promise<string> {
-  return asText(maskValue(await journal.load(stored), journal.taskId));
+  return asText((await journal.hider()).value(await journal.loadRedacted(stored)));
 }
 
 /** With `whole` false, a value stored by reference is not loaded. */
 export async function findingsOf(journal: Journal, round: Round, whole: boolean): Promise<Finding[]> {
+  const hide = await journal.hider();
   const finding = (name: string, text: string, more?: Partial<Finding>): Finding => ({
     name,
     text,
@@ -40,11 +40,11 @@ export async function findingsOf(journal: Journal, round: Round, whole: boolean)
   const ofValue = async (name: string, stored: Stored, line?: number): Promise<Finding> =>
     whole || "json" in stored
       ? finding(name, await textForModel(journal, stored), { line })
-      : finding(name, stored.preview, { line, isPreview: true });
+      : finding(name, hide.text(stored.preview), { line, isPreview: true });
   const ofStep = ({ id, output, error, line }: StepState): Promise<Finding> | Finding =>
     output
       ? ofValue(id, output, line)
-      : finding(id, error ? `Error (${error.code}): ${clip(error.message, 1500)}` : "Not run.", { line });
+      : finding(id, error ? `Error (${error.code}): ${clip(hide.text(error.message), 1500)}` : "Not run.", { line });
 
   const steps = stepsOf(journal.state, round);
   const { outcome } = round;

@@ -2,7 +2,6 @@ import { ErrandError } from "../errors.ts";
 import type { Json, JsonObject } from "../json.ts";
 import { modelsOf } from "../model/models.ts";
 import type { Message, ModelTarget, TokenUsage } from "../model/types.ts";
-import { maskText, maskValue } from "../privacy/mask.ts";
 import { modelLimitReached } from "../task/budget.ts";
 import type { Shift } from "../task/shift.ts";
 import { asText } from "../text.ts";
@@ -37,10 +36,9 @@ export async function askOnce(shift: Shift, { prompt, context, schema, ...target
     throw new ErrandError("stopped", "The task was stopped.");
   }
 
-  const { taskId } = journal;
-  const redactor = await journal.redact();
+  const hide = await journal.hider();
   const rules = [services.manifest.instructions, journal.state.task.request.instructions];
-  const data = context === undefined || context === null ? "" : `\n\nData:\n${asText(maskValue(context, taskId))}`;
+  const data = context === undefined || context === null ? "" : `\n\nData:\n${asText(hide.value(context))}`;
   const messages: Message[] = [
     {
       role: "system" as const,
@@ -52,7 +50,7 @@ export async function askOnce(shift: Shift, { prompt, context, schema, ...target
         .join("\n"),
     },
     { role: "user" as const, content: prompt + data },
-  ].map(({ role, content }) => ({ role, content: maskText(redactor.text(content), taskId) }));
+  ].map(({ role, content }) => ({ role, content: hide.text(content) }));
 
   const { onUsage, record } = meter(shift);
   const models = modelsOf(services);
@@ -73,24 +71,30 @@ export async function fitToSchema(
 ): Promise<Json> {
   const { compileSchema } = await import("../schema-check.ts");
   const check = compileSchema(question.schema);
-  const candidates = typeof answer === "string" ? [...jsonIn(answer), answer] : [answer];
+  const candidates = typeof answer === "string" ? readingsOf(answer) : [answer];
   const fitting = candidates.find((candidate) => check(candidate) === undefined);
-  // Prose fits a schema that asks for a string without being the value that was asked for.
-  if (
-    fitting !== undefined &&
-    (typeof fitting !== "string" || !/\s/.test(fitting) || !modelsOf(shift.services).describe(question))
-  )
-    return fitting;
-  if (!modelsOf(shift.services).describe(question))
-    throw new ErrandError("bad_result", `The result does not fit its schema: ${check(candidates[0])}`);
+  const hasModel = modelsOf(shift.services).describe(question) !== undefined;
+  // A model's prose fits a schema that asks for a string without being the value that was asked for.
+  const mayBeProse =
+    typeof answer === "string" && fitting === answer && /\s/.test(answer) && shift.journal.state.usage.modelCalls > 0;
+  if (fitting !== undefined && !(mayBeProse && hasModel)) return fitting;
+  if (!hasModel) throw new ErrandError("bad_result", `The result does not fit its schema: ${check(candidates[0])}`);
   const prompt = `Give the answer to this request as JSON, using only the data.\nRequest: ${question.prompt}`;
   const results = await readResults?.();
   return askOnce(shift, { ...question, prompt, context: { answer, ...(results && { results }) } });
 }
 
+/** Text such as "1.10" is read as a number only if it cannot stay text, since the number is written another way. */
+function readingsOf(text: string): Json[] {
+  const [json] = jsonIn(text);
+  if (json === undefined) return [text];
+  return typeof json === "number" && String(json) !== text.trim() ? [text, json] : [json, text];
+}
+
+/** Only if that is all of the text. A block among other words may be an example, or one part of the answer. */
 function jsonIn(text: string): Json[] {
   try {
-    return [JSON.parse(/```(?:json)?\s*\n([^`]*)```/.exec(text)?.[1] ?? text)];
+    return [JSON.parse(/^```(?:json)?[ \t\r]*\n(.*)```$/is.exec(text.trim())?.[1] ?? text)];
   } catch {
     return [];
   }

@@ -1,4 +1,7 @@
+import type { JsonObject } from "../json.ts";
 import type { AssistantMessage, Message } from "../model/types.ts";
+import { mapText } from "../privacy/map-text.ts";
+import type { Hider } from "../privacy/mask.ts";
 import type { Journal } from "../store/journal.ts";
 import { isMishap } from "../task/reflection.ts";
 import { failureOfRound, planText, type Round, stepsOf } from "../task/state.ts";
@@ -58,12 +61,18 @@ export async function transcriptOf(journal: Journal, thread: Round[], room: numb
 
 async function exchangeOf(journal: Journal, round: Round, whole: boolean): Promise<Exchange> {
   const said: Message = round.reply
-    ? await journal.load<AssistantMessage>(round.reply)
+    ? withHiddenArguments(await journal.loadRedacted<AssistantMessage>(round.reply), await journal.hider())
     : { role: "user", content: `This plan was run:\n${planText(round)}` };
   const findings = await findingsOf(journal, round, whole);
   const calls = said.role === "assistant" ? (said.calls?.length ?? 0) : 0;
   const fixedTokens = tokensInMessages([said]) + tokensIn(verdictOn(round)) + FRAMING_TOKENS + calls * 6;
   return { round, said, findings, fixedTokens, tokens: fixedTokens + sizeOf(findings) };
+}
+
+/** A prompt hides what is in each message's text, which a native call's arguments are not. */
+function withHiddenArguments(reply: AssistantMessage, hide: Hider): AssistantMessage {
+  const hideIn = (args: JsonObject): JsonObject => mapText(args, (text) => hide.text(text)) as JsonObject;
+  return reply.calls ? { ...reply, calls: reply.calls.map((call) => ({ ...call, args: hideIn(call.args) })) } : reply;
 }
 
 function verdictOn(round: Round): string {

@@ -1,55 +1,107 @@
-import { fingerprint, isObject, type Json } from "../json.ts";
-
-const FIELD =
-  "password|passwd|secret|client[_-]?secret|api[_-]?key|(?:access|refresh|auth|session)[_-]?token|private[_-]?key|secret[_-]?access[_-]?key";
-const CREDENTIAL_FIELD = new RegExp(`^(?:${FIELD})$`, "i");
-
-// Each pattern has two groups: what stays, then the credential.
-const CREDENTIALS = [
-  /()(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]{1,10000}-----END [A-Z ]{0,20}PRIVATE KEY-----)/g,
-  /()(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})/g,
-  /()(?<![\w-])((?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza)[\w-]{16,}|A[KS]IA[0-9A-Z]{16}\b)/g,
-  /(\bBearer )([\w.~+/-]{16,}=*)/g,
-  /([?&](?:x-amz-signature|x-amz-security-token|signature|sig|token)=)([\w.~%+/=-]{12,})/gi,
-  /(:\/\/[^\s/:@"]{1,100}:)(?!\[masked:)([^\s/@"]{3,200})(?=@)/g,
-  new RegExp(`((?:${FIELD}): )(?!\\[)(?=[^\\s\\d]{0,64}\\d)([^\\s"'\\\\]{6,})`, "gi"),
-  new RegExp(`((?:${FIELD})(?:=|"?: ?"))(?!\\[)([^\\s"'&\\\\]{6,})`, "gi"),
-];
-
-export const PLACEHOLDER = /\[masked:[0-9a-f]{8}\]/g;
+import { isObject, type Json } from "../json.ts";
+import type { TaskState } from "../task/state.ts";
+import {
+  FIELD_STATES,
+  isCredentialField,
+  isDistinctive,
+  mayHoldCredential,
+  replaceCredentials,
+} from "./credentials.ts";
+import { SHORTEST_VALUE, ValueFinder } from "./finder.ts";
+import { mapText } from "./map-text.ts";
+import { maskFor } from "./placeholders.ts";
 
 export type OnMask = (placeholder: string, original: string) => void;
 
-function placeholderFor(original: string, taskId: string, onMask?: OnMask): string {
-  const placeholder = `[masked:${fingerprint(taskId, original).slice(0, 8)}]`;
-  onMask?.(placeholder, original);
-  return placeholder;
+export type Hider = { text(text: string): string; value<T>(value: T): T };
+
+const HOLDS_ONLY_PLACEHOLDER = /^\[(?:masked:|secret )[^\]]*\]$/;
+
+/** Hides one task's credentials: by their format, by their field, and by value once they are known. */
+export class Masker {
+  private readonly taskId: string;
+  private readonly known = new Set<string>();
+  /** Holds the known values that cannot be ordinary language. The rest are masked only where they are a whole value. */
+  private readonly finder = new ValueFinder();
+
+  constructor(taskId: string) {
+    this.taskId = taskId;
+  }
+
+  add(credential: string): void {
+    if (this.known.has(credential)) return;
+    this.known.add(credential);
+    if (isDistinctive(credential) && credential.length >= SHORTEST_VALUE) this.finder.add(credential);
+  }
+
+  /** Gives the credentials in a value, and from now on masks them by value. */
+  learn(value: Json): string[] {
+    if (this.known.size === 0 && !mayHoldCredential(JSON.stringify(value))) return [];
+    const found = new Set<string>();
+    const words = new Set<string>();
+    mapText(value, (text, field) => {
+      if (isInCredentialField(text, field)) (isDistinctive(text) ? found : words).add(text);
+      const add = (credential: string): string => {
+        if (isDistinctive(credential)) found.add(credential);
+        return "";
+      };
+      this.finder.replace(text, (_value, form) => add(form));
+      replaceCredentials(text, (credential) => `[${add(credential)}]`);
+      if (this.known.has(text)) found.add(text);
+      return text;
+    });
+    // A word that the same value also uses in another way is just a word.
+    if (words.size > 0)
+      mapText(value, (text, field) => {
+        if (!isInCredentialField(text, field)) words.delete(text);
+        return text;
+      });
+    const credentials = [...found, ...[...words].filter((word) => !FIELD_STATES.test(word))];
+    for (const credential of credentials) this.add(credential);
+    return credentials;
+  }
+
+  text(text: string, onMask?: OnMask): string {
+    const hide = (original: string): string => this.hide(original, onMask);
+    if (this.known.has(text)) return hide(text);
+    // By value first, as a pattern may match only a part of a known credential.
+    return replaceCredentials(
+      this.finder.replace(text, (_value, found) => hide(found)),
+      hide,
+    );
+  }
+
+  value<T>(value: T, onMask?: OnMask): T {
+    return mapText(value as Json, (text, field) =>
+      isInCredentialField(text, field) ? this.hide(text, onMask) : this.text(text, onMask),
+    ) as T;
+  }
+
+  private hide(original: string, onMask?: OnMask): string {
+    const placeholder = maskFor(original, this.taskId);
+    onMask?.(placeholder, original);
+    return placeholder;
+  }
 }
 
-/** Replaces text that looks like a credential with a placeholder that is stable within the task. */
-export function maskText(text: string, taskId: string, onMask?: OnMask): string {
-  if (text.length < 12) return text;
-  return CREDENTIALS.reduce(
-    (masked, pattern) =>
-      masked.replace(
-        pattern,
-        (_all, kept: string, original: string) => kept + placeholderFor(original, taskId, onMask),
-      ),
-    text,
-  );
+function isInCredentialField(text: string, field: string): boolean {
+  return isCredentialField(field, text) && !HOLDS_ONLY_PLACEHOLDER.test(text);
 }
 
-export function maskValue(value: Json, taskId: string, onMask?: OnMask): Json {
-  return mapStrings(value, (text, field) =>
-    CREDENTIAL_FIELD.test(field) && text.length >= 6 && !/^\[(?:masked:|secret )/.test(text)
-      ? placeholderFor(text, taskId, onMask)
-      : maskText(text, taskId, onMask),
-  );
+const maskers = new WeakMap<TaskState, { masker: Masker; added: number }>();
+
+/** Masks by all that the task is known to hold. */
+export function maskerOf(state: TaskState): Masker {
+  const cached = maskers.get(state) ?? { masker: new Masker(state.task.id), added: 0 };
+  maskers.set(state, cached);
+  for (const credential of state.credentials.slice(cached.added)) cached.masker.add(credential);
+  cached.added = state.credentials.length;
+  return cached.masker;
 }
 
-export function mapStrings(value: Json, change: (text: string, field: string) => string, field = ""): Json {
-  if (typeof value === "string") return change(value, field);
+export function mapStrings(value: Json, change: (text: string) => string): Json {
+  if (typeof value === "string") return change(value);
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change, key)]));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)]));
 }

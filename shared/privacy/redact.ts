@@ -1,44 +1,56 @@
-import { isObject, type Json } from "../json.ts";
+import type { Json } from "../json.ts";
 import type { SecretSource } from "../store/secrets.ts";
+import { SHORTEST_VALUE, ValueFinder } from "./finder.ts";
+import { mapText } from "./map-text.ts";
+import { labelFor } from "./placeholders.ts";
+import { type Sealed, seal, unseal } from "./seal.ts";
 
-export type Redactor = { text(text: string): string; value(value: Json): Json };
+export type Redactor = {
+  /** Of the secrets that are set. */
+  names: string[];
+  text(text: string): string;
+  value<T>(value: T): T;
+  /** Also gives the means to have the original back, if it held a secret. */
+  split<T>(value: T): { redacted: T; sealed?: Sealed };
+  restore<T>(sealed: Sealed): T;
+};
 
 // Local model servers take any key, so people set words such as "ollama", which must stay readable in results.
 const SHORTEST_MODEL_KEY = 8;
-const SHORTEST_SECRET = 4;
 
-/** Removes the exact value of each configured secret, also where it is escaped for a URL, JSON or base64. */
+/** Removes the value of each configured secret, in any ordinary encoding. */
 export async function createRedactor(secrets: SecretSource): Promise<Redactor> {
-  const forms = Object.entries(await secrets.all())
-    .filter(
-      ([name, value]) =>
-        value.length >= (name === "OPENAI_API_KEY" || name === "ERRAND_API_KEY" ? SHORTEST_MODEL_KEY : SHORTEST_SECRET),
-    )
-    .flatMap(([name, value]) =>
-      [value, encodeURIComponent(value), escapedForJson(value), Buffer.from(value).toString("base64")].map((form) => ({
-        form,
-        label: `[secret ${name}]`,
-      })),
-    )
-    .sort((a, b) => b.form.length - a.form.length);
+  const values = await secrets.all();
+  const names = new Map<string, string>();
+  const finder = new ValueFinder();
+  for (const [name, value] of Object.entries(values)) {
+    const isModelKey = name === "OPENAI_API_KEY" || name === "ERRAND_API_KEY";
+    if (value.length < (isModelKey ? SHORTEST_MODEL_KEY : SHORTEST_VALUE)) continue;
+    names.set(value, name);
+    finder.add(value);
+    // A label is found only to be passed over, as the secret may be a word of it.
+    if (labelFor(name).includes(value)) finder.add(labelFor(name));
+  }
 
-  const text = (input: string): string => forms.reduce((out, { form, label }) => out.replaceAll(form, label), input);
-  const walk = (value: Json): Json => {
-    if (typeof value === "string") return text(value);
-    if (typeof value === "number") return forms.find(({ form }) => form === String(value))?.label ?? value;
-    if (Array.isArray(value)) return value.map(walk);
-    if (!isObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [text(key), walk(item)]));
-  };
+  function redact<T>(value: T, met?: Set<string>): T {
+    const label = (secret: string, found: string): string => {
+      const name = names.get(secret);
+      if (name === undefined) return found;
+      met?.add(name);
+      return labelFor(name);
+    };
+    return names.size === 0 ? value : (mapText(value as Json, (text) => finder.replace(text, label)) as T);
+  }
+
   return {
-    text,
-    value(value) {
-      const json = JSON.stringify(value);
-      return forms.some(({ form }) => json.includes(escapedForJson(form))) ? walk(value) : value;
+    names: Object.keys(values),
+    text: (text) => redact(text),
+    value: (value) => redact(value),
+    split(value) {
+      const met = new Set<string>();
+      const redacted = redact(value, met);
+      return met.size === 0 ? { redacted } : { redacted, sealed: seal(JSON.stringify(value), [...met], values) };
     },
+    restore: (sealed) => JSON.parse(unseal(sealed, values)),
   };
-}
-
-function escapedForJson(text: string): string {
-  return JSON.stringify(text).slice(1, -1);
 }

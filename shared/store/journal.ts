@@ -1,12 +1,15 @@
 import pLimit from "p-limit";
 import type { Json } from "../json.ts";
+import { type Hider, Masker, maskerOf } from "../privacy/mask.ts";
 import { createRedactor, type Redactor } from "../privacy/redact.ts";
+import { redactRecord } from "../privacy/redact-record.ts";
+import type { Sealed } from "../privacy/seal.ts";
 import type { Services } from "../services.ts";
 import { apply, fold } from "../task/fold.ts";
 import type { Entry, Stored, TaskRecord } from "../task/records.ts";
-import type { TaskState } from "../task/state.ts";
+import { roundOf, type TaskState } from "../task/state.ts";
 import { type Page, readPages, writePage } from "./journal-pages.ts";
-import { loadValue, storeValue } from "./values.ts";
+import { loadSealed, loadValue, storeValue } from "./values.ts";
 
 /** Says what to record, given the task as it stands. It is asked again after a lost race, so it must change nothing. */
 export type Decide = (state: TaskState) => TaskRecord[];
@@ -32,6 +35,11 @@ export class Journal {
   private readonly inTurn = pLimit(1);
   private readonly listeners = new Set<() => void>();
   private redactor?: Promise<Redactor>;
+  /** The originals of the parts of `state` that held a secret. A record's statements share one. */
+  private readonly originals = new WeakMap<object, { sealed: Sealed; index?: number }>();
+  /** Credentials that have been met, and go with the next record. */
+  private readonly unrecorded = new Set<string>();
+  private readonly recorded = new Set<string>();
   private writingSince = 0;
   private lastWriteAt = 0;
 
@@ -51,7 +59,12 @@ export class Journal {
   /** Gives the task's existing journal when there is one. */
   static async create(services: Services, taskId: string, records: TaskRecord[]): Promise<Journal> {
     const at = services.clock.now();
-    const entries = records.map((record) => ({ ...record, at }));
+    const redactor = await createRedactor(services.secrets);
+    const entries = records.map((record): Entry => {
+      const safe = redactRecord(record, redactor);
+      const credentials = safe.type === "created" ? new Masker(taskId).learn(safe.request as Json) : [];
+      return { ...safe, at, ...(credentials.length > 0 && { credentials }) };
+    });
     return new Journal(services, (await writePage(services, taskId, 1, entries)).pages);
   }
 
@@ -105,12 +118,47 @@ export class Journal {
     return this.redactor;
   }
 
-  async store(value: Json): Promise<Stored> {
-    return storeValue(this.services.blobs, this.taskId, (await this.redact()).value(value));
+  /** Hides secrets and credentials, for a model, a log or a person. */
+  async hider(): Promise<Hider> {
+    const redactor = await this.redact();
+    return {
+      text: (text) => maskerOf(this.state).text(redactor.text(text)),
+      value: (value) => maskerOf(this.state).value(redactor.value(value)),
+    };
   }
 
-  load<T = Json>(stored: Stored): Promise<T> {
+  /** From now on the credentials in a redacted value are masked wherever they stand. Says whether it holds any. */
+  learn(value: Json): boolean {
+    const credentials = maskerOf(this.state).learn(value);
+    for (const credential of credentials) if (!this.recorded.has(credential)) this.unrecorded.add(credential);
+    return credentials.length > 0;
+  }
+
+  async store(value: Json): Promise<Stored> {
+    const { redacted, sealed } = (await this.redact()).split(value);
+    this.learn(redacted);
+    return storeValue(this.services.blobs, this.state, redacted, sealed);
+  }
+
+  /** The value as it was given, for plans and tools. It may hold a secret. */
+  async load<T = Json>(stored: Stored): Promise<T> {
+    if (!stored.sealed) return this.loadRedacted(stored);
+    return (await this.redact()).restore(await loadSealed(this.services.blobs, stored.sealed));
+  }
+
+  loadRedacted<T = Json>(stored: Stored): Promise<T> {
     return loadValue<T>(this.services.blobs, stored);
+  }
+
+  /** The task's request, a step's error or a plan's statement as it was given. `state` holds them redacted. */
+  async original<T extends object>(part: T): Promise<T> {
+    const { sealed, index } = this.originals.get(part) ?? {};
+    if (!sealed) return part;
+    const redactor = await this.redact();
+    return {
+      ...part,
+      ...(index === undefined ? redactor.restore<T>(sealed) : { text: redactor.restore<string[]>(sealed)[index] }),
+    };
   }
 
   private async readTail(): Promise<void> {
@@ -123,12 +171,27 @@ export class Journal {
   private absorb({ seq, entries }: Page): void {
     this.seq = seq;
     entries.forEach((entry, index) => {
+      for (const credential of entry.credentials ?? []) {
+        this.recorded.add(credential);
+        this.unrecorded.delete(credential);
+      }
+      if (entry.type !== "created") apply(this.state, entry);
+      this.keepOriginal(entry);
       if (entry.type === "created") return;
       this.entries.push(entry);
-      apply(this.state, entry);
       this.onEntry?.(entry, `${seq}.${index}`, this.state);
     });
     for (const listener of [...this.listeners]) listener();
+  }
+
+  private keepOriginal(entry: Entry): void {
+    const { sealed } = entry;
+    if (!sealed) return;
+    if (entry.type === "created") this.originals.set(entry.request, { sealed });
+    if (entry.type === "step_failed") this.originals.set(entry.error, { sealed });
+    if (entry.type !== "statements") return;
+    const statements = roundOf(this.state, entry.round).statements.slice(-entry.lengths.length);
+    for (const [index, statement] of statements.entries()) this.originals.set(statement, { sealed, index });
   }
 
   private async flush(): Promise<void> {
@@ -140,6 +203,7 @@ export class Journal {
       for (;;) {
         const decided = batch.map((waiter) => this.decideInDraft(waiter, redactor));
         const entries = decided.flat();
+        if (entries[0] && this.unrecorded.size > 0) entries[0].credentials = [...this.unrecorded];
         if (entries.length === 0 || (await this.write(entries))) {
           for (const [index, waiter] of batch.entries()) waiter.resolve(decided[index] ?? []);
           return;
@@ -155,7 +219,10 @@ export class Journal {
     this.draft ??= fold(this.entries);
     const at = this.services.clock.now();
     const entries = decide(this.draft).map((record) => ({ ...redactRecord(record, redactor), at }));
-    for (const entry of entries) apply(this.draft, entry);
+    for (const entry of entries) {
+      apply(this.draft, entry);
+      if ("error" in entry && entry.error) this.learn(entry.error as Json);
+    }
     return entries;
   }
 
@@ -175,26 +242,4 @@ export class Journal {
     await clock.sleep(COURTESY_PAUSE_MS * (1 + Math.random()));
     this.writingSince = clock.now();
   }
-}
-
-const PROSE_FIELDS = [
-  "text",
-  "title",
-  "name",
-  "reason",
-  "question",
-  "why",
-  "error",
-  "sources",
-  "profiles",
-  "briefings",
-];
-
-/** Values were redacted when they were stored. Ids and hashes are left alone, as a short secret could occur in one. */
-function redactRecord(record: TaskRecord, redactor: Redactor): TaskRecord {
-  // A statement's length is recorded beside it, and plans hold no secret: a caller's is redacted before it is split.
-  if (record.type === "statements") return record;
-  const fields = record as unknown as Record<string, Json | undefined>;
-  const prose = PROSE_FIELDS.flatMap((name) => (fields[name] ? [[name, redactor.value(fields[name])]] : []));
-  return { ...record, ...Object.fromEntries(prose) };
 }

@@ -1,10 +1,10 @@
-import { maskText } from "../privacy/mask.ts";
-import { previewOf } from "../store/values.ts";
-import { clip } from "../text.ts";
+import { maskerOf } from "../privacy/mask.ts";
+import { asText, clip } from "../text.ts";
 import type { Digest, Next } from "./hop.ts";
 import { type Moment, next } from "./next.ts";
 import { nextRoundNumber } from "./rounds.ts";
 import { goalOf, planText, type StepState, statusOf, type TaskState, threadOf } from "./state.ts";
+import { shown } from "./view.ts";
 
 // With lines this short, a digest stays under 100 KB in any script.
 const MOST_LINES = 50;
@@ -14,7 +14,7 @@ const LONGEST_WAIT_SECONDS = 24 * 3600;
 
 export function digestOf(state: TaskState, moment: Moment, hops: number): Digest {
   const { id } = state.task;
-  const line = (text: string, length = LINE_LENGTH): string => clip(maskText(text, id), length);
+  const line = (text: string, length = LINE_LENGTH): string => clip(maskerOf(state).text(text), length);
   const move = next(state, moment);
   const plan = threadOf(state).findLast((round) => round.statements.length > 0);
   const said = state.answered?.answer ?? state.answered?.result;
@@ -28,10 +28,12 @@ export function digestOf(state: TaskState, moment: Moment, hops: number): Digest
     round: nextRoundNumber(state),
     hops,
     goal: line(goalOf(state.task), 1000),
-    plan: bounded(plan ? planText(plan).trim().split("\n") : []).map((text) => line(text)),
+    plan: bounded(plan ? line(planText(plan).trim(), Number.POSITIVE_INFINITY).split("\n") : []).map((text) =>
+      clip(text, LINE_LENGTH),
+    ),
     steps: bounded([...state.steps.values()].map(describeStep)).map((text) => line(text)),
     usage: state.usage,
-    answer: said && previewOf(said, id, 2000),
+    answer: said && clip(asText(shown(said, state)), 2000),
     error: error && { code: clip(error.code, 200), message: line(error.message, 2000) },
   };
 }

@@ -1,4 +1,4 @@
-import { maskText } from "../privacy/mask.ts";
+import { maskerOf } from "../privacy/mask.ts";
 import type { Services } from "../services.ts";
 import { Journal } from "../store/journal.ts";
 import type { Entry } from "./records.ts";
@@ -42,7 +42,7 @@ export async function openEventLog(services: Services, taskId: string, afterId =
 type Body = EventBody | ((journal: Journal) => Promise<EventBody>);
 
 function bodyOf(entry: Entry, state: TaskState, opened: Map<string, PendingState>): Body | undefined {
-  const mask = (text: string): string => maskText(text, state.task.id);
+  const mask = (text: string): string => maskerOf(state).text(text);
   switch (entry.type) {
     case "step_started":
       return { event: "task", data: stepView(state, stepOf(state, entry.id)) };
@@ -50,7 +50,7 @@ function bodyOf(entry: Entry, state: TaskState, opened: Map<string, PendingState
     case "step_failed":
       return { event: "tool_result", data: stepView(state, stepOf(state, entry.id)) };
     case "reflection":
-      return { event: "reflection", data: { cause: entry.cause, text: entry.text } };
+      return { event: "reflection", data: { cause: entry.cause, text: mask(entry.text) } };
     case "file":
       return { event: "file", data: { id: entry.id, name: entry.name } };
     case "answer_text":
@@ -88,15 +88,15 @@ function roundBody(
   state: TaskState,
 ): EventBody | undefined {
   const round = roundOf(state, entry.round);
-  const mask = (text: string): string => maskText(text, state.task.id);
+  const mask = (text: string): string => maskerOf(state).text(text);
   if (round.parent !== undefined || round.form === "answer") return undefined;
   if (entry.type === "statements")
-    return { event: "plan", data: { round: entry.round, text: entry.text, status: "streaming" } };
+    return { event: "plan", data: { round: entry.round, text: mask(entry.text), status: "streaming" } };
   if (entry.type !== "round_ended") {
     const error = round.error && { code: round.error.code, message: mask(round.error.message) };
     return {
       event: "plan",
-      data: { round: entry.round, text: planText(round), status: error ? "abandoned" : "sealed", error },
+      data: { round: entry.round, text: mask(planText(round)), status: error ? "abandoned" : "sealed", error },
     };
   }
   const error =

@@ -1,5 +1,5 @@
 import type { Json } from "../json.ts";
-import { maskText, maskValue } from "../privacy/mask.ts";
+import { maskerOf } from "../privacy/mask.ts";
 import type { Journal } from "../store/journal.ts";
 import { isoTime } from "../text.ts";
 import type { Stored } from "./records.ts";
@@ -20,25 +20,24 @@ const VIEW_BYTES = 2_000_000;
 const BASIS_STEPS = 20;
 
 /** A value as people see it: masked, and a preview if it was stored by reference. */
-export function shown(stored: Stored | undefined, taskId: string): Json | undefined {
-  return stored && ("json" in stored ? maskValue(stored.json, taskId) : stored.preview);
+export function shown(stored: Stored | undefined, state: TaskState): Json | undefined {
+  return stored && maskerOf(state).value("json" in stored ? stored.json : stored.preview);
 }
 
 export function stepView(state: TaskState, step: StepState): Step {
-  const taskId = state.task.id;
   return {
     ...stepOutline(state, step),
-    args: shown(step.args, taskId),
-    output: shown(step.output, taskId),
+    args: shown(step.args, state),
+    output: shown(step.output, state),
     truncated: [step.args, step.output].some((value) => value && "blob" in value) || undefined,
   };
 }
 
-function stepOutline({ task }: TaskState, step: StepState): Step {
-  const { id, tool, title, status, round, line, parent, startedAt, endedAt } = step;
+function stepOutline(state: TaskState, step: StepState): Step {
+  const { id, tool, title, error, status, round, line, parent, startedAt, endedAt } = step;
   return {
-    ...{ id, tool, title, status, round, line, parent },
-    error: step.error && { code: step.error.code, message: maskText(step.error.message, task.id) },
+    ...{ id, tool, status, round, line, parent },
+    ...maskerOf(state).value({ title, error }),
     startedAt: startedAt === undefined ? undefined : isoTime(startedAt),
     endedAt: endedAt === undefined ? undefined : isoTime(endedAt),
     retries: step.starts > 1 ? step.starts - 1 : undefined,
@@ -54,20 +53,21 @@ export async function wholeStepView(
   const whole = async <T extends Stored | undefined>(stored: T): Promise<T | Stored> => {
     if (!stored || "json" in stored || stored.bytes > room.bytes) return stored;
     room.bytes -= stored.bytes;
-    return { json: await journal.load(stored) };
+    return { json: await journal.loadRedacted(stored) };
   };
   const asItStands = { ...step };
   const [args, output] = await Promise.all([whole(step.args), whole(step.output)]);
   return stepView(journal.state, { ...asItStands, args, output });
 }
 
-/** The arguments are exactly what will run, so they are neither masked nor cut. */
+/** The arguments and the plan are what will run, so they are neither masked nor cut. */
 export async function pendingView(journal: Journal, pending: PendingState): Promise<Pending> {
   const { id, kind, stepId, question, why, waitingFor } = pending;
   return {
-    ...{ id, kind, stepId, question, why, waitingFor },
+    ...{ id, kind, stepId, waitingFor },
+    ...maskerOf(journal.state).value({ question, why }),
     tool: stepId && journal.state.steps.get(stepId)?.tool,
-    args: pending.args && (await journal.load(pending.args)),
+    args: pending.args && (await journal.loadRedacted(pending.args)),
     plan: kind === "plan" ? planText(roundOf(journal.state, pending.round)) : undefined,
     createdAt: isoTime(pending.createdAt),
     expiresAt: isoTime(pending.expiresAt),
@@ -78,23 +78,20 @@ type Outcome = Extract<EventBody, { event: "result" }>["data"];
 
 /** Fixes the outcome as it stands now. Its answer is loaded later, by the function that this gives. */
 export function outcomeView(state: TaskState): (journal: Journal) => Promise<Outcome> {
-  const { task, finished, answered } = state;
+  const { finished, answered } = state;
+  const mask = maskerOf(state);
   const facts = {
     status: statusOf(state),
-    error: finished?.error && { code: finished.error.code, message: maskText(finished.error.message, task.id) },
+    error: mask.value(finished?.error),
     files: state.files.map(({ id, name }) => ({ id, name })),
-    sources: [...state.sources.values()].map(({ id, title, url }) => ({
-      id,
-      title,
-      url: url && maskText(url, task.id),
-    })),
-    notes: [...state.notes],
+    sources: [...state.sources.values()].map(({ id, title, url }) => ({ id, ...mask.value({ title, url }) })),
+    notes: mask.value([...state.notes]),
     usage: { ...state.usage },
   };
   return async (journal) => {
     const open = async (stored?: Stored): Promise<Json | undefined> => {
-      const value = stored && (await journal.load(stored));
-      return value === undefined || answered?.byModel ? value : maskValue(value, task.id);
+      const value = stored && (await journal.loadRedacted(stored));
+      return answered?.byModel ? value : mask.value(value);
     };
     return {
       ...facts,
@@ -110,16 +107,17 @@ export async function taskOutline(journal: Journal): Promise<Task> {
   const { id, user, conversationId, request, attachments } = state.task;
   const latestPlan = threadOf(state).findLast((round) => round.by !== "system" && round.statements.length > 0);
   const outcome = outcomeView(state);
+  const mask = maskerOf(state);
   return {
     ...{ id, user, conversationId },
     createdAt: isoTime(state.createdAt),
     endedAt: state.finished && isoTime(state.finished.at),
     executionUrl: state.executionUrl,
-    input: request.input && maskText(request.input, id),
+    input: request.input && mask.text(request.input),
     workflow: request.workflow,
-    plan: latestPlan && planText(latestPlan),
+    plan: latestPlan && mask.text(planText(latestPlan)),
     steps: [...state.steps.values()].map((step) => stepOutline(state, step)),
-    decisions: [...state.decisions],
+    decisions: state.decisions.map((decision) => ({ ...decision, reason: mask.value(decision.reason) })),
     attachments: attachments.map(({ id, name }) => ({ id, name })),
     pending: await Promise.all([...state.pending.values()].map((pending) => pendingView(journal, pending))),
     ...(await outcome(journal)),
@@ -147,7 +145,7 @@ export async function inboxItems(journal: Journal, user: string): Promise<InboxI
       ...(await pendingView(journal, pending)),
       taskId: state.task.id,
       requester: state.task.user,
-      goal: maskText(goalOf(state.task), state.task.id),
+      goal: maskerOf(state).text(goalOf(state.task)),
       basis: finishedSteps.slice(-BASIS_STEPS).map((step) => stepView(state, step)),
     })),
   );

@@ -3,10 +3,11 @@ import { ErrandError } from "../../../shared/errors.ts";
 import { fingerprint } from "../../../shared/json.ts";
 import { suggestNames } from "../../../shared/near-names.ts";
 import { askOnce } from "../../../shared/planning/metering.ts";
-import { fileBlob, fileUse, saveFile } from "../../../shared/store/files.ts";
+import { readOriginal, saveRedacted } from "../../../shared/privacy/files.ts";
+import { checkNoPlaceholder } from "../../../shared/privacy/placeholders.ts";
+import { fileUse } from "../../../shared/store/files.ts";
 import { revealFrom } from "../../../shared/store/secrets.ts";
 import { putItem } from "../../../shared/store/table.ts";
-import { readBlob } from "../../../shared/store/values.ts";
 import { filesAtHand } from "../../../shared/task/conversation.ts";
 import { sourceTexts, toolResults } from "../../../shared/task/evidence.ts";
 import type { TaskRecord } from "../../../shared/task/records.ts";
@@ -18,8 +19,12 @@ import type { Scope } from "./types.ts";
 
 const MOST_SOURCE_LENGTH = 2_000_000;
 
-/** `made` gathers what is written, for the caller to record. */
-export async function taskFiles({ services, journal, turns }: Shift, made: FileInfo[] = []): Promise<TaskFiles> {
+/** `made` and `notes` gather what comes of writing, for the caller to record. */
+export async function taskFiles(
+  { services, journal, turns }: Shift,
+  made: FileInfo[] = [],
+  notes?: Set<string>,
+): Promise<TaskFiles> {
   const earlier = await turns();
   const list = (): FileInfo[] =>
     [...filesAtHand(journal.state, earlier), ...made].map(({ id, name, size }) => ({ id, name, size }));
@@ -38,10 +43,16 @@ export async function taskFiles({ services, journal, turns }: Shift, made: FileI
   return {
     list,
     find,
-    read: async (file) => readBlob(services.blobs, fileBlob(find(file).id)),
+    read: async (file) => readOriginal(services, await journal.redact(), find(file).id),
     async write(name, content) {
-      const safe = typeof content === "string" ? (await journal.redact()).text(content) : content;
-      const file = await saveFile(services, journal.state.task.user, name, safe);
+      const { file, note } = await saveRedacted(
+        services,
+        await journal.redact(),
+        journal.state.task.user,
+        name,
+        content,
+      );
+      if (note) notes?.add(note);
       await putItem(services.table, fileUse(file.id, journal.taskId));
       made.push(file);
       return { id: file.id, name: file.name };
@@ -60,25 +71,29 @@ export async function toolContext(
   const notes = new Set<string>();
   const sources = new Map<string, NewSource>();
   const reveal = revealFrom(services.secrets);
+  const { text: redact } = await journal.redact();
   const context: BuiltinContext = {
     ...facts,
-    ...callerOf(journal.state),
+    ...(await callerOf(journal)),
     reveal,
-    files: await taskFiles(shift, made),
+    files: await taskFiles(shift, made, notes),
     secret: (name) => reveal({ secret: name }),
-    note: (text) => void notes.add(clip(text, 2000)),
+    note: (text) => void notes.add(clip(redact(text), 2000)),
     source({ title, url, text = "" }) {
       const id = `s${fingerprint(url ?? title).slice(0, 6)}`;
       const earlier = sources.get(id)?.text;
       sources.set(id, {
-        title: clip(title || (url ?? ""), 300),
+        title: clip(redact(title || (url ?? "")), 300),
         url,
         text: (earlier ? `${earlier}\n${text}` : text).slice(0, MOST_SOURCE_LENGTH),
       });
       return id;
     },
-    llm: (prompt, data, schema) =>
-      askOnce(shift, { role: "steps", model: scope.agent?.model, prompt, context: data, schema, signal: facts.signal }),
+    async llm(prompt, data, schema) {
+      const target = { role: "steps", model: scope.agent?.model, signal: facts.signal } as const;
+      const reply = await askOnce(shift, { ...target, prompt, context: data, schema });
+      return checkNoPlaceholder(reply, services.manifest.secrets);
+    },
     evidence: async () => ({
       sources: await sourceTexts(journal, await shift.turns()),
       results: await toolResults(journal),
@@ -91,7 +106,10 @@ export async function toolContext(
       ...[...notes].filter((text) => !journal.state.notes.has(text)).map((text) => ({ type: "note", text }) as const),
     ];
     if (sources.size === 0) return all;
-    const texts = await journal.store(Object.fromEntries([...sources].map(([id, { text = "" }]) => [id, text])));
+    // Redacted for good, as later turns read these, whatever becomes of the secret.
+    const texts = await journal.store(
+      Object.fromEntries([...sources].map(([id, { text = "" }]) => [id, redact(text)])),
+    );
     return [
       ...all,
       { type: "sources", sources: [...sources].map(([id, { title, url }]) => ({ id, title, url })), texts },

@@ -1,43 +1,90 @@
 import { ErrandError } from "../../../shared/errors.ts";
-import type { Json } from "../../../shared/json.ts";
-import { mapStrings, maskValue, PLACEHOLDER } from "../../../shared/privacy/mask.ts";
+import { isObject, type Json } from "../../../shared/json.ts";
+import { mapText } from "../../../shared/privacy/map-text.ts";
+import { maskerOf } from "../../../shared/privacy/mask.ts";
+import { labelFor, MASK, placeholderError, placeholderIn } from "../../../shared/privacy/placeholders.ts";
+import type { Journal } from "../../../shared/store/journal.ts";
+import { WORKFLOW_PREFIX } from "../../../shared/task/rounds.ts";
 import type { Shift } from "../../../shared/task/shift.ts";
+import { boundStep } from "./binding.ts";
 import type { Call } from "./types.ts";
 
+type Unmasked = { args: Json; foreign: boolean };
 type Origin = { original: string; tools: Set<string> };
 
-/** Puts back the credentials that a model was shown as placeholders. `foreign` if any came from another tool. */
-export async function unmask(shift: Shift, { args, spec, entry }: Call): Promise<{ args: Json; foreign: boolean }> {
-  // What the engine's own calls are given goes on to models and people.
-  if ("engine" in entry.tool || spec.effect === "file" || !JSON.stringify(args).includes("[masked:"))
-    return { args, foreign: false };
+/** A secret can be kept out of these reports, as they are text. */
+const TEXT_FORMATS: Json[] = ["html", "md", "csv"];
+
+/**
+ * No tool gets a placeholder. A credential's is put back, and is `foreign` if it came from elsewhere. A secret's
+ * is refused, or anyone could have the secret sent by typing it.
+ */
+export async function unmask(shift: Shift, call: Call): Promise<Unmasked> {
+  const { spec, entry } = call;
+  const asGiven = { args: call.args, foreign: false };
+  // What the engine's own calls are given goes on to models and people. A workflow's masks are restored at its own calls.
+  const isEngine = "engine" in entry.tool;
+  if (isEngine && !spec.name.startsWith(WORKFLOW_PREFIX)) return asGiven;
+  await checkReport(shift.journal, call);
+  const placeholderOf = (args: Json): string | undefined => {
+    const json = JSON.stringify(args);
+    return placeholderIn(isEngine ? json.replace(MASK, "") : json, shift.services.manifest.secrets);
+  };
+  if (!placeholderOf(call.args)) return asGiven;
+
+  const unmasked = isEngine ? asGiven : await restoreMasks(shift, call);
+  const left = placeholderOf(unmasked.args);
+  if (left) throw placeholderError("bad_arguments", `${spec.name} was not called, as its arguments hold ${left}.`);
+  return unmasked;
+}
+
+async function checkReport(journal: Journal, { spec, args }: Call): Promise<void> {
+  if (spec.name !== "report" || spec.effect !== "file" || !isObject(args)) return;
+  if (TEXT_FORMATS.includes(args.format ?? "html")) return;
+  const [secret] = (await journal.redact()).split(args).sealed?.secrets ?? [];
+  if (secret)
+    throw new ErrandError(
+      "bad_arguments",
+      `The report holds the value of ${labelFor(secret)}, which cannot be kept out of a ${args.format} file. Leave it out, or ask for html, md or csv.`,
+    );
+}
+
+async function restoreMasks(shift: Shift, call: Call): Promise<Unmasked> {
   const origins = await originsOfMasks(shift);
   let foreign = false;
-  const restored = mapStrings(args, (text) =>
-    text.replace(PLACEHOLDER, (placeholder) => {
+  let unknown: string | undefined;
+  const args = mapText(call.args, (text) =>
+    text.replace(MASK, (placeholder) => {
       const origin = origins.get(placeholder);
-      if (!origin)
-        throw new ErrandError(
-          "bad_arguments",
-          `${placeholder} stands for nothing in this task. Fetch the value again.`,
-        );
-      foreign ||= !origin.tools.has(spec.name);
-      return origin.original;
+      if (!origin) unknown ??= placeholder;
+      foreign ||= !origin?.tools.has(call.spec.name);
+      return origin?.original ?? placeholder;
     }),
   );
-  return { args: restored, foreign };
+  if (!unknown) return { args, foreign };
+  // A release that masked more may have restored it, and put the call to a person.
+  const step = boundStep(shift.journal.state, call);
+  const asked = shift.journal.entries.findLast((entry) => entry.type === "pending_opened" && entry.stepId === step?.id);
+  if (asked?.type === "pending_opened" && asked.args) return { args: await shift.journal.load(asked.args), foreign };
+  throw new ErrandError("bad_arguments", `${unknown} stands for nothing in this task. Fetch the value again.`);
 }
 
 async function originsOfMasks({ journal, turns }: Shift): Promise<Map<string, Origin>> {
+  const { state } = journal;
+  const earlier = await turns();
   const origins = new Map<string, Origin>();
-  const learn = (value: Json, tool: string): void =>
-    void maskValue(value, journal.taskId, (placeholder, original) => {
-      const origin = origins.get(placeholder) ?? { original, tools: new Set<string>() };
-      origins.set(placeholder, origin);
-      origin.tools.add(tool);
-    });
-  learn([journal.state.task.request as Json, ...(await turns()).flatMap(({ goal, answer }) => [goal, answer])], "");
-  for (const { tool, output, error } of journal.state.steps.values())
-    learn(output ? await journal.load(output) : (error?.message ?? null), tool);
+  const note = (placeholder: string, original: string, tool = ""): void => {
+    const origin = origins.get(placeholder) ?? { original, tools: new Set<string>() };
+    origins.set(placeholder, origin);
+    origin.tools.add(tool);
+  };
+  const search = (value: unknown, tool?: string): void =>
+    void maskerOf(state).value(value, (placeholder, original) => note(placeholder, original, tool));
+
+  for (const { masks = {} } of earlier)
+    for (const [placeholder, original] of Object.entries(masks)) note(placeholder, original);
+  search([state.task.request, state.credentials, earlier.map(({ goal, answer }) => [goal, answer])]);
+  for (const { tool, output, error } of state.steps.values())
+    search(output ? await journal.loadRedacted(output) : error, tool);
   return origins;
 }
