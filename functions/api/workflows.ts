@@ -10,7 +10,9 @@ import { ErrandError, failureOf } from "../../shared/errors.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { planGraph } from "../../shared/plan/graph.ts";
 import { parameterize, suggestParams } from "../../shared/plan/parameterize.ts";
-import { createRedactor } from "../../shared/privacy/redact.ts";
+import { checkStorable } from "../../shared/privacy/check-placeholders.ts";
+import { maskerOf } from "../../shared/privacy/mask.ts";
+import { createRedactor, type Redactor } from "../../shared/privacy/redact.ts";
 import { deleteWorkflow, listWorkflows, saveWorkflow } from "../../shared/store/workflows.ts";
 import { refuseIfPinned } from "../../shared/task/bounds.ts";
 import { checkCallerPlan, workflowFrom } from "../../shared/task/rounds.ts";
@@ -52,8 +54,8 @@ export function workflowRoutes({ route, services }: Api): void {
       refuseIfPinned(principal, "save workflows");
       const task = body.taskId === undefined ? undefined : (await ownTask(services, principal, body.taskId)).state;
       const redactor = await createRedactor(services.secrets);
-      const plan = redactor.text(task ? planOfTask(task, body.params) : (body.plan as string));
-      const description = body.description ?? (task && clip(goalOf(task.task), 500));
+      const plan = task ? planOfTask(task, redactor, body.params) : checkStorable(body.plan as string, redactor);
+      const description = body.description ?? (task && clip(maskerOf(task).text(goalOf(task.task)), 500));
       const { params } = checkCallerPlan(services.manifest, plan, principal.tools ? [principal.tools] : []);
       const workflow = workflowFrom(name, plan, params, description && redactor.text(description));
       await saveWorkflow(services, principal.user, workflow);
@@ -96,7 +98,7 @@ export function workflowRoutes({ route, services }: Api): void {
 }
 
 /** Only a task that one plan carried out can be run again with no planning. */
-function planOfTask(state: TaskState, params?: JsonObject): string {
+function planOfTask(state: TaskState, redactor: Redactor, params?: JsonObject): string {
   if (state.finished?.status !== "succeeded")
     throw new ErrandError("conflict", "Only a task that succeeded can be saved as a workflow.");
   const plans = threadOf(state).filter(
@@ -110,6 +112,6 @@ function planOfTask(state: TaskState, params?: JsonObject): string {
       "The model worked this task out in several rounds, copying values from one to the next, so saving them would fix this run's values. Ask again with mode plan and fixedPlan, or write the plan.",
     );
   }
-  const plan = planText(only);
+  const plan = checkStorable(planText(only), redactor);
   return parameterize(plan, params ?? suggestParams(plan, goalOf(state.task)));
 }

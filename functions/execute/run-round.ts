@@ -1,5 +1,6 @@
 import type { ToolSpec } from "../../shared/config/tool.ts";
 import type { Json, JsonObject } from "../../shared/json.ts";
+import type { Statement } from "../../shared/plan/types.ts";
 import { valuesLeftBy } from "../../shared/planning/findings.ts";
 import { savedWorkflowSpecs } from "../../shared/planning/workflow-spec.ts";
 import type { Journal } from "../../shared/store/journal.ts";
@@ -67,8 +68,8 @@ async function endRound(execution: Execution, round: Round, outcome: PlanOutcome
 /** True once the whole plan has been passed on. */
 async function feed({ shift, signal }: Execution, round: Round, evaluation: Evaluation): Promise<boolean> {
   for (let fed = 0; !signal.aborted && round.status !== "abandoned"; ) {
-    for (const statement of round.statements.slice(fed)) evaluation.push(statement);
-    fed = round.statements.length;
+    for (; fed < round.statements.length; fed++)
+      evaluation.push(await shift.journal.original(round.statements[fed] as Statement));
     if (round.status === "sealed") {
       evaluation.seal();
       return true;
@@ -110,8 +111,10 @@ function orderingOf(
   return new Map([...specs.values()].map((spec) => [spec.name, { ordered: isOrdered(spec) }]));
 }
 
-async function paramsOf(journal: Journal, round: Round, { context }: Scope): Promise<JsonObject> {
-  return round.params ? journal.load<JsonObject>(round.params) : ((context ?? {}) as JsonObject);
+async function paramsOf(journal: Journal, round: Round, { context, parent }: Scope): Promise<JsonObject> {
+  if (round.params) return journal.load<JsonObject>(round.params);
+  const given = parent === undefined ? (await journal.original(journal.state.task.request)).params : context;
+  return (given ?? {}) as JsonObject;
 }
 
 async function inheritedVariables(journal: Journal, round: Round): Promise<JsonObject> {

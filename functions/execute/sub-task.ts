@@ -2,6 +2,7 @@ import { ErrandError, failureOf } from "../../shared/errors.ts";
 import type { Json } from "../../shared/json.ts";
 import { fitToSchema } from "../../shared/planning/metering.ts";
 import { modelRound } from "../../shared/planning/model-round.ts";
+import { checkNoPlaceholder } from "../../shared/privacy/placeholders.ts";
 import { findWorkflow } from "../../shared/store/workflows.ts";
 import { nextInThread } from "../../shared/task/policy.ts";
 import { AGENT_PREFIX, nextRoundNumber, WORKFLOW_PREFIX, wholeRound } from "../../shared/task/rounds.ts";
@@ -68,11 +69,10 @@ async function runThread(execution: Execution, scope: Scope, step: StepState): P
     } else if (last?.outcome?.kind === "answer" && move.kind === "publish") {
       const value = await journal.load(last.outcome.value);
       const { goal, schema, agent } = scope;
-      return {
-        value: schema
-          ? await fitToSchema(shift, value, { role: "steps", model: agent?.model, prompt: goal, schema, signal })
-          : value,
-      };
+      const fitted = schema
+        ? await fitToSchema(shift, value, { role: "steps", model: agent?.model, prompt: goal, schema, signal })
+        : value;
+      return { value: checkNoPlaceholder(fitted, shift.services.manifest.secrets) };
     } else if (last?.by === "caller" && last.outcome?.kind === "summarize") {
       const result = last.outcome.values ?? stepsOf(journal.state, last).findLast(({ output }) => output)?.output;
       return { value: result ? await journal.load(result) : null };

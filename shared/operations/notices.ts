@@ -1,7 +1,7 @@
 import type { Webhook } from "../config/webhooks.ts";
 import type { Failure } from "../errors.ts";
 import { fingerprint, isObject, type Json } from "../json.ts";
-import { maskText } from "../privacy/mask.ts";
+import { maskerOf } from "../privacy/mask.ts";
 import type { Admission, Entry, Stored } from "../task/records.ts";
 import type { Pending, Task } from "../task/schema.ts";
 import { goalOf, stepOf } from "../task/state.ts";
@@ -49,7 +49,7 @@ export function newsOf(entries: readonly Entry[], consoleUrl?: string): News[] {
       id: `e_${fingerprint(taskId, state.createdAt, index)}`,
       time: isoTime(entry.at),
       ...{ taskId, user },
-      goal: clip(maskText(goalOf(state.task), taskId), TEXT_LENGTH),
+      goal: clip(maskerOf(state).text(goalOf(state.task)), TEXT_LENGTH),
       triggers: triggersBehind(state.task),
       url: consoleUrl && `${consoleUrl.replace(/\/$/, "")}/#/${page}`,
       ...particulars(milestone),
@@ -64,14 +64,13 @@ function particulars({ entry, state }: Milestone): Pick<Notice, "type"> & Partia
     const tool = stepId && stepOf(state, stepId).tool;
     return { type: "task.waiting", pending: { id, kind, tool, waitingFor, expiresAt: isoTime(entry.expiresAt) } };
   }
-  const { id } = state.task;
   const { status, error } = entry;
   const { answer, result } = state.answered ?? {};
   return {
     type: `task.${status}`,
-    error: error && { code: error.code, message: clip(maskText(error.message, id), TEXT_LENGTH) },
-    answer: shown(answer, id),
-    result: shown(result, id),
+    error: error && { code: error.code, message: clip(maskerOf(state).text(error.message), TEXT_LENGTH) },
+    answer: shown(answer, state),
+    result: shown(result, state),
     truncated: [answer, result].some((value?: Stored) => value && "blob" in value) || undefined,
     files: state.files.slice(-MOST_FILES).map(({ id, name }) => ({ id, name })),
     usage: { ...state.usage },

@@ -1,5 +1,4 @@
 import type { Message } from "../model/types.ts";
-import { maskText, maskValue } from "../privacy/mask.ts";
 import type { Turn } from "../store/task-index.ts";
 import { filesAtHand, sourcesAtHand } from "../task/conversation.ts";
 import { planDenial } from "../task/policy.ts";
@@ -45,7 +44,9 @@ export async function buildPrompt(
       describeSources(shift, turns, windowTokens * 0.08),
     ]),
   };
-  const goal: Message = { role: "user", content: describeGoal(shift, assignment, style, windowTokens * 0.4) };
+  const hide = await journal.hider();
+  const hidden = { ...assignment, context: hide.value(assignment.context) };
+  const goal: Message = { role: "user", content: describeGoal(shift, hidden, style, windowTokens * 0.4) };
   const toolTokens = (tools: NativeTool[]): number =>
     native ? tokensIn(JSON.stringify(tools.map((tool) => ({ type: "function", function: tool })))) : 0;
   const shown = offer.shown.map(nativeForm);
@@ -68,12 +69,8 @@ export async function buildPrompt(
     (name) => (name && catalogue.tools.get(name)) || [],
   );
   const tools = native ? [...shown, ...extras.map(nativeForm)] : undefined;
-  const redactor = await journal.redact();
   return {
-    messages: messages.map((message) => ({
-      ...message,
-      content: maskText(redactor.text(message.content), journal.taskId),
-    })),
+    messages: messages.map((message) => ({ ...message, content: hide.text(message.content) })),
     tools,
     tokens: Math.ceil(tokensInMessages(messages) + toolTokens(tools ?? [])),
   };
@@ -116,7 +113,7 @@ function describeGoal(
   room: number,
 ): string {
   const { output } = journal.state.task.request;
-  const given = context === undefined ? undefined : clipToTokens(asText(maskValue(context, journal.taskId)), room);
+  const given = context === undefined ? undefined : clipToTokens(asText(context), room);
   return [
     goal,
     given && `Given${style === "plan" ? ", as `params`" : ""}: ${given}`,

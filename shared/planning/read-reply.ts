@@ -6,6 +6,7 @@ import { readUnpromptedProtocol } from "../model/unprompted-protocol.ts";
 import { suggestNames } from "../near-names.ts";
 import { checkPlan } from "../plan/check.ts";
 import { splitPlan } from "../plan/split.ts";
+import { checkPlaceholders } from "../privacy/check-placeholders.ts";
 import type { Journal } from "../store/journal.ts";
 import type { TaskRecord } from "../task/records.ts";
 import { statementsRecord } from "../task/rounds.ts";
@@ -56,6 +57,7 @@ export async function sealReply(
     const isTool = (name: string): boolean => toolNames.has(name);
     const { undefinedName } = checkPlan(plan, { isTool, toolNames: suggestible, variables });
     if (undefinedName) throw undefinedName;
+    checkPlaceholders(plan, (await journal.redact()).names, isTool);
     recorder.record(await seal("plan", { role: "assistant", content: message.content }));
   } else if (message.calls?.length) {
     const calls = message.calls.map((call) => resolveCall(call, reading));

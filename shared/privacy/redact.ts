@@ -10,6 +10,8 @@ export type Redactor = {
   names: string[];
   text(text: string): string;
   value<T>(value: T): T;
+  /** Removes only the secrets that are too long to be data that happens to match one. */
+  keys<T>(value: T): T;
   /** Also gives the means to have the original back, if it held a secret. */
   split<T>(value: T): { redacted: T; sealed?: Sealed };
   restore<T>(sealed: Sealed): T;
@@ -17,6 +19,7 @@ export type Redactor = {
 
 // Local model servers take any key, so people set words such as "ollama", which must stay readable in results.
 const SHORTEST_MODEL_KEY = 8;
+const SHORTEST_KEY = 12;
 
 /** Removes the value of each configured secret, in any ordinary encoding. */
 export async function createRedactor(secrets: SecretSource): Promise<Redactor> {
@@ -32,10 +35,10 @@ export async function createRedactor(secrets: SecretSource): Promise<Redactor> {
     if (labelFor(name).includes(value)) finder.add(labelFor(name));
   }
 
-  function redact<T>(value: T, met?: Set<string>): T {
+  function redact<T>(value: T, met?: Set<string>, shortest = 0): T {
     const label = (secret: string, found: string): string => {
       const name = names.get(secret);
-      if (name === undefined) return found;
+      if (name === undefined || secret.length < shortest) return found;
       met?.add(name);
       return labelFor(name);
     };
@@ -46,6 +49,7 @@ export async function createRedactor(secrets: SecretSource): Promise<Redactor> {
     names: Object.keys(values),
     text: (text) => redact(text),
     value: (value) => redact(value),
+    keys: (value) => redact(value, undefined, SHORTEST_KEY),
     split(value) {
       const met = new Set<string>();
       const redacted = redact(value, met);

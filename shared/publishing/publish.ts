@@ -4,7 +4,6 @@ import type { Json } from "../json.ts";
 import { mainAssignment } from "../planning/assignment.ts";
 import { fitToSchema } from "../planning/metering.ts";
 import { transcriptOf } from "../planning/transcript.ts";
-import { maskText } from "../privacy/mask.ts";
 import { compileSchema } from "../schema-check.ts";
 import { conclude } from "../task/conclude.ts";
 import { evidenceOf } from "../task/evidence.ts";
@@ -59,11 +58,12 @@ export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal)
   const [answer, result, params] = await Promise.all(
     [outcome.answer, outcome.result, report].map((value) => (value === undefined ? undefined : journal.store(value))),
   );
+  const hide = await journal.hider();
   const publishing = journal.append((state): TaskRecord[] => {
     if (shift.isOver(state) || state.answered || threadOf(state).length !== thread.length) return [];
     return [
       ...(outcome.answer && !last.streamedAnswer
-        ? [{ type: "answer_text", round: last.round, text: maskText(outcome.answer, journal.taskId) } as const]
+        ? [{ type: "answer_text", round: last.round, text: hide.text(outcome.answer) } as const]
         : []),
       ...(checked?.notes ?? []).map((text) => ({ type: "note", text }) as const),
       ...(checked?.inherited ?? []),

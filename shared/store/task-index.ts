@@ -26,6 +26,8 @@ export type Turn = {
   taskId: string;
   files: (FileInfo & { profile?: string })[];
   sources: (Source & { texts: Stored[] })[];
+  /** The task's credentials, by their placeholders. */
+  masks?: Record<string, string>;
 };
 export type ConversationEntry = { taskId: string; turn?: Stored };
 

@@ -1,6 +1,6 @@
 import type { Json } from "../json.ts";
 import { reminderAfter } from "../operations/outbox.ts";
-import { maskValue } from "../privacy/mask.ts";
+import { maskerOf } from "../privacy/mask.ts";
 import type { Services } from "../services.ts";
 import type { Journal } from "../store/journal.ts";
 import { writeItems } from "../store/table.ts";
@@ -25,7 +25,7 @@ export async function conclude(services: Services, journal: Journal): Promise<vo
   const finished = records.find((record) => record.type === "finished");
   if (!finished) return;
   const { user, trigger } = journal.state.task;
-  const error = finished.error && maskValue(finished.error, journal.taskId);
+  const error = maskerOf(journal.state).value(finished.error);
   const facts = { taskId: journal.taskId, user, trigger, status: finished.status, error };
   services.log(finished.status === "failed" ? "warn" : "info", "Task finished", facts);
   await closeRun(services, journal);

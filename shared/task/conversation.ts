@@ -1,4 +1,5 @@
 import type { Json } from "../json.ts";
+import { masksOf } from "../privacy/turns.ts";
 import type { Services } from "../services.ts";
 import { Journal } from "../store/journal.ts";
 import { listItems, type Range } from "../store/table.ts";
@@ -45,12 +46,13 @@ export async function turnOf(journal: Journal): Promise<Turn> {
     ? finished.error &&
       `(The task ${finished.status === "failed" ? "failed" : "was cancelled"}: ${finished.error.message})`
     : "(Still being worked on)";
-  const answer = said && clip(asText(await journal.load<Json>(said)), MOST_TURN_LENGTH);
+  const hide = await journal.hider();
+  const answer = said && clip(asText(hide.value(await journal.loadRedacted<Json>(said))), MOST_TURN_LENGTH);
   return {
     taskId: task.id,
     status: finished?.status,
-    goal: clip(goalOf(task), MOST_TURN_LENGTH),
-    answer: [answer, ending].filter(Boolean).join("\n"),
+    goal: clip(hide.text(goalOf(task)), MOST_TURN_LENGTH),
+    answer: [answer, ending && hide.text(ending)].filter(Boolean).join("\n"),
     calls: describeCalls(state),
     writes: [...state.steps.values()].flatMap((step) => {
       const last = finalStep(step);
@@ -59,6 +61,7 @@ export async function turnOf(journal: Journal): Promise<Turn> {
       const counts = step.writes && (outcome !== "none" || decisions.length > 0);
       return counts ? [{ id: last.id, hash: step.hash, outcome, decisions }] : [];
     }),
+    masks: masksOf(state),
     files: ownFiles(state),
     sources: [...sources.values()],
   };

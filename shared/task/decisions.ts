@@ -64,12 +64,11 @@ export async function decide(
     }
     const edit = pending.kind === "plan" && decision === "approve" ? given.plan : undefined;
     if (edit !== undefined) checkCallerPlan(services.manifest, edit, journal.state.task.toolLists);
-    const plan = edit === undefined ? undefined : (await journal.redact()).text(edit);
     const value = decision === "answer" ? given.answer : given.output;
     const output = value === undefined ? undefined : await journal.store(value);
     const recorded = await journal.append((state) =>
       state.pending.has(pendingId) && !state.stopping && pending.expiresAt > services.clock.now()
-        ? recordsOfVerdict(state, pending, { decision, by: user, reason: given.reason }, output, plan)
+        ? recordsOfVerdict(state, pending, { decision, by: user, reason: given.reason }, output, edit)
         : [],
     );
     if (recorded.length > 0) return wake(services, journal.state);

@@ -1,7 +1,7 @@
 import { DescribeExecutionCommand, SendTaskSuccessCommand, StartExecutionCommand } from "@aws-sdk/client-sfn";
 import { messageOf } from "../errors.ts";
 import { fingerprint } from "../json.ts";
-import { maskText } from "../privacy/mask.ts";
+import { maskerOf } from "../privacy/mask.ts";
 import type { Services } from "../services.ts";
 import { clip } from "../text.ts";
 import { goalOf, type TaskState } from "./state.ts";
@@ -37,7 +37,7 @@ export function executionUrl(services: Services, state: TaskState): string | und
 /** Safe to repeat: a run has one name, and a name one execution. */
 export async function startExecution({ machine }: Services, state: TaskState): Promise<void> {
   const { id } = state.task;
-  const input = JSON.stringify({ taskId: id, goal: clip(maskText(goalOf(state.task), id), 500) });
+  const input = JSON.stringify({ taskId: id, goal: clip(maskerOf(state).text(goalOf(state.task)), 500) });
   await ignoring(
     ["ExecutionAlreadyExists"],
     machine.client.send(new StartExecutionCommand({ stateMachineArn: machine.arn, name: executionName(state), input })),

@@ -38,6 +38,7 @@ export function fold(entries: Entry[]): TaskState {
     files: [],
     sources: new Map(),
     notes: new Set(),
+    credentials: [...(created.credentials ?? [])],
   };
   for (const entry of rest) apply(state, entry);
   return state;
@@ -46,6 +47,7 @@ export function fold(entries: Entry[]): TaskState {
 /** One step of the fold. It changes `state` in place, so that a long journal folds in linear time. */
 export function apply(state: TaskState, entry: Entry): void {
   countWork(state, entry);
+  for (const credential of entry.credentials ?? []) state.credentials.push(credential);
   switch (entry.type) {
     case "run_opened":
       Object.assign(state, { run: entry.run, routed: false, tokens: [] });

@@ -4,13 +4,16 @@ import type { FileInfo } from "../config/tool.ts";
 import type { Failure } from "../errors.ts";
 import type { Json, JsonObject } from "../json.ts";
 import type { Role } from "../model/types.ts";
+import type { Sealed } from "../privacy/seal.ts";
 import type { Budget, FinalStatus, Pending, Source, Task, TaskRequest, Usage } from "./schema.ts";
 
 /** Raise this, and add a migration, when a released record changes shape or meaning. */
 export const JOURNAL_FORMAT = 1;
 
-/** A value in place, or by reference when it is big. The preview is masked. */
-export type Stored = { json: Json } | { blob: string; bytes: number; preview: string };
+/** A value in place, or by reference when it is big. The preview is masked. `sealed` is there if it held a secret. */
+export type Stored = ({ json: Json } | { blob: string; bytes: number; preview: string }) & {
+  sealed?: Sealed | { blob: string };
+};
 
 /** What was settled when the task was accepted. A later change of config does not alter it. */
 export type Admission = {
@@ -133,5 +136,5 @@ export type TaskRecord =
   | ({ type: "stopping"; by?: string } & Ending)
   | ({ type: "finished" } & Ending);
 
-/** A record as the journal holds it, with its time in epoch milliseconds. */
-export type Entry = TaskRecord & { at: number };
+/** A record as the journal holds it, with its time in epoch milliseconds and the credentials first met by then. */
+export type Entry = TaskRecord & { at: number; credentials?: string[]; sealed?: Sealed };

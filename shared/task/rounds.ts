@@ -4,6 +4,7 @@ import { isOnEveryList } from "../glob.ts";
 import { checkPlan } from "../plan/check.ts";
 import { splitPlan } from "../plan/split.ts";
 import type { Statement } from "../plan/types.ts";
+import { checkPlaceholders } from "../privacy/check-placeholders.ts";
 import type { RoundOpening, TaskRecord } from "./records.ts";
 import type { TaskState } from "./state.ts";
 
@@ -40,15 +41,15 @@ export function abandonOpenRounds(
 
 /** Checks a plan that a person wrote. An MCP tool is taken on trust here, as only Execute can list a server. */
 export function checkCallerPlan(
-  manifest: Pick<Manifest, "tools" | "mcpServers">,
+  manifest: Pick<Manifest, "tools" | "mcpServers"> & { secrets?: string[] },
   plan: string,
   toolLists: string[][] = [],
 ): ReturnType<typeof checkPlan> {
   const names = new Set(manifest.tools.map(({ name }) => name));
-  const checked = checkPlan(plan, {
-    isTool: (name) => names.has(name) || manifest.mcpServers.some((server) => name.startsWith(`${server}.`)),
-    toolNames: names,
-  });
+  const isTool = (name: string): boolean =>
+    names.has(name) || manifest.mcpServers.some((server) => name.startsWith(`${server}.`));
+  const checked = checkPlan(plan, { isTool, toolNames: names });
+  checkPlaceholders(plan, manifest.secrets ?? [], isTool);
   // Otherwise it is left to fail where it stands, with the reads before it done.
   const onlyReads = checked.tools.every((name) =>
     manifest.tools.some((tool) => tool.name === name && tool.effect !== "write"),

@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import * as z from "zod";
 import { ErrandError, type Failure, failureOf } from "../errors.ts";
-import { maskText } from "../privacy/mask.ts";
+import { Masker, maskerOf } from "../privacy/mask.ts";
 import { createRedactor } from "../privacy/redact.ts";
+import { inheritCredentials } from "../privacy/turns.ts";
 import type { Services } from "../services.ts";
 import { Journal } from "../store/journal.ts";
 import type { Turn } from "../store/task-index.ts";
@@ -50,11 +51,16 @@ export function stateHandler(services: Services, work: (shift: Shift) => Promise
     const { taskId, run } = runOfExecution(hop.execution);
     const position = positionSchema.safeParse(hop.state).data ?? { hops: 0, next: "route", round: 0 };
     const over = new AbortController();
+    let journal: Journal | undefined;
     try {
-      const journal = (await Journal.open(services, taskId)) ?? (await admit?.(hop, taskId));
+      journal = (await Journal.open(services, taskId)) ?? (await admit?.(hop, taskId));
       if (!journal) return refusal(taskId, { code: "not_found", message: `The task ${taskId} has been deleted.` });
       if (journal.state.run === run && !journal.state.finished) {
-        await work(createShift({ services, journal, hop, position, deadline }, run, over));
+        const shift = createShift({ services, journal, hop, position, deadline }, run, over);
+        // Another invocation would fare no better.
+        await work(shift).catch((error: unknown) =>
+          failureOf(error).code === "secret_changed" ? shift.halt(failureOf(error)) : Promise.reject(error),
+        );
         if (journal.state.run === run) await conclude(services, journal);
       } else if (hop.token) {
         // The task ended while this token was on its way, so nobody else will end the wait.
@@ -65,7 +71,8 @@ export function stateHandler(services: Services, work: (shift: Shift) => Promise
       return digest.hops > MOST_HOPS && digest.next !== "done" ? { ...digest, next: "route" } : digest;
     } catch (error) {
       const { code, message } = failureOf(error);
-      const safeMessage = maskText((await createRedactor(services.secrets)).text(message), taskId);
+      const masker = journal ? maskerOf(journal.state) : new Masker(taskId);
+      const safeMessage = masker.text((await createRedactor(services.secrets)).text(message));
       if (code === "refused") return refusal(taskId, { code: "bad_request", message: safeMessage });
       services.log("error", "A function failed", { taskId, code, error: safeMessage });
       throw new ErrandError(code, safeMessage);
@@ -87,7 +94,7 @@ function createShift(
     const recorded = await journal.append((state) =>
       isOver(state) ? [] : [alert, { type: "stopping", status: "failed", error }],
     );
-    if (recorded.length > 0) logAlert(services, journal.taskId, (recorded[0] as typeof alert).error);
+    if (recorded.length > 0) logAlert(services, journal.state, (recorded[0] as typeof alert).error);
   };
   const keepTime = async (): Promise<void> => {
     const leftMs = (): number => workLeftMs(journal.state, services.clock.now());
@@ -101,7 +108,7 @@ function createShift(
     holder: randomUUID(),
     isOver,
     halt,
-    turns: () => (turns ??= earlierTurns(services, journal.state)),
+    turns: () => (turns ??= earlierTurns(services, journal.state).then((all) => inheritCredentials(journal, all))),
     laterTurns: () => (later ??= laterTurns(services, journal.state)),
     watch(paceMs, marginMs = 0) {
       setMaxListeners(0, over.signal);
@@ -119,8 +126,8 @@ function createShift(
   };
 }
 
-export function logAlert({ log }: Services, taskId: string, { code, message }: Failure): void {
-  log("error", "Alert", { taskId, code, error: maskText(message, taskId) });
+export function logAlert({ log }: Services, state: TaskState, { code, message }: Failure): void {
+  log("error", "Alert", { taskId: state.task.id, code, error: maskerOf(state).text(message) });
 }
 
 function refusal(taskId: string, error: Failure): Digest {

@@ -118,6 +118,8 @@ export type TaskState = {
   files: FileInfo[];
   sources: Map<string, Source & { texts: Stored[] }>;
   notes: Set<string>;
+  /** Masked by value, wherever they stand. */
+  credentials: string[];
   answered?: Extract<Entry, { type: "answered" }>;
   shortfall?: Failure;
   stopping?: Ending;

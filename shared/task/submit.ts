@@ -1,11 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Permission } from "../config/config.ts";
 import type { Manifest } from "../config/manifest.ts";
-import { ErrandError, type Failure } from "../errors.ts";
-import { fingerprint, type Json } from "../json.ts";
+import { ErrandError } from "../errors.ts";
+import { fingerprint } from "../json.ts";
 import { DEFAULT_BUDGET } from "../limits.ts";
 import { suggestNames } from "../near-names.ts";
-import { createRedactor } from "../privacy/redact.ts";
 import type { Services } from "../services.ts";
 import { fileUse, findFile } from "../store/files.ts";
 import { Journal } from "../store/journal.ts";
@@ -83,18 +82,16 @@ async function createJournal(
 ): Promise<Journal> {
   const { manifest } = services;
   const { user } = principal;
-  const redactor = await createRedactor(services.secrets);
-  const request = redactor.value(underPin(given, principal) as Json) as TaskRequest;
+  const request = underPin(given, principal);
   const agent = findAgent(manifest, request.agent);
   const toolLists = [request.tools, principal.tools, agent?.tools].filter((list) => list !== undefined);
   const plan = await suppliedPlan(services, user, request, toolLists);
   if (request.resultSchema) (await import("../schema-check.ts")).compileSchema(request.resultSchema);
   const attachments = await Promise.all([...new Set(request.files)].map((id) => findFile(services, user, id)));
 
-  const unfit = identity.unfit && (redactor.value(identity.unfit) as Failure);
+  const { unfit } = identity;
   const admission: Admission = {
     ...identity,
-    unfit,
     user,
     conversationId: request.conversationId ?? `c_${identity.id.slice(2)}`,
     request,
@@ -110,7 +107,7 @@ async function createJournal(
   };
   return Journal.create(services, identity.id, [
     { type: "created", ...admission },
-    ...(plan === undefined ? [] : wholeRound({ round: 1, by: "caller" }, redactor.text(plan))),
+    ...(plan === undefined ? [] : wholeRound({ round: 1, by: "caller" }, plan)),
     ...(unfit ? [{ type: "stopping", status: "failed", error: unfit } as const] : []),
   ]);
 }

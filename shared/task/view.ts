@@ -34,7 +34,8 @@ export function stepView(state: TaskState, step: StepState): Step {
 }
 
 function stepOutline(state: TaskState, step: StepState): Step {
-  const { id, tool, title, error, status, round, line, parent, startedAt, endedAt } = step;
+  const { id, tool, title, status, round, line, parent, startedAt, endedAt } = step;
+  const error = step.error && { code: step.error.code, message: step.error.message };
   return {
     ...{ id, tool, status, round, line, parent },
     ...maskerOf(state).value({ title, error }),

@@ -166,8 +166,21 @@ test.each(['k3y/Zq+9 "é"~?>>?secret-value', "4821"])("%s is found in each ordin
     { env: { KEY: key }, model: [plan("forms = echo()", "send({ forms })", "summarize(forms)"), "Done."] },
   );
   const task = await errand.client.run({ input: "Echo" });
-  expect(send.calls).toEqual([{ forms }]);
+  expect(send.calls).toEqual(key === "4821" ? [{ forms }] : []);
   expect(task.steps[0].output.filter((text) => !text.includes("[secret KEY]"))).toEqual([]);
   const everything = (await told(errand, task)) + (await stored(errand));
   expect(forms.filter((form) => form.length > 10 && everything.includes(form))).toEqual([]);
+});
+
+test("a plan cannot cut up a key that a tool lets slip, nor pass its placeholder to a tool", async () => {
+  const key = "k3y-0f-twenty-letters";
+  const echo = spy("echo", "read", ({ fails }) => (fails ? Promise.reject(new Error(`bad ${key}`)) : key));
+  const send = spy("send", "read");
+  const { client } = await startErrand({ tools: [echo, send], secrets: ["KEY"] }, { env: { KEY: key } });
+  const cut = await client.run({
+    plan: 'try { echo({ fails: true }) } catch (e) { answer([...(echo({}) + e.message)].join(" ")) }',
+  });
+  expect(cut.answer.replaceAll(" ", "")).toBe("[secretKEY]bad[secretKEY]");
+  expect((await client.run({ plan: "send({ key: echo({}) })" })).error.code).toBe("bad_arguments");
+  expect(send.calls).toEqual([]);
 });

@@ -166,7 +166,7 @@ async function askPerson(
     const alert = { code: "unknown_outcome", message: cause };
     const why = joined(cause, ...describeDenials(step.decisions));
     await openPending(services, journal, { ...about, args, why }, needed, [{ type: "alert", error: alert }]);
-    logAlert(services, journal.taskId, alert);
+    logAlert(services, journal.state, alert);
   } else if (verdict.refusal === undefined) {
     const question = { question: (verdict.args as { question: string }).question, why: verdict.why };
     const approval = {

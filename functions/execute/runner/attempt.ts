@@ -1,7 +1,6 @@
 import { backOffMs } from "../../../shared/clock.ts";
 import { ErrandError, type Failure, failureOf } from "../../../shared/errors.ts";
 import { fingerprint, isObject, type Json } from "../../../shared/json.ts";
-import { maskValue } from "../../../shared/privacy/mask.ts";
 import { wake } from "../../../shared/task/executions.ts";
 import type { TaskRecord } from "../../../shared/task/records.ts";
 import { logAlert } from "../../../shared/task/shift.ts";
@@ -63,7 +62,7 @@ export async function attempt(
   };
   const complete = async (returned: unknown): Promise<void> => {
     const recorded = await record(await resultRecords(execution, call, step, returned));
-    for (const each of recorded) if (each.type === "alert") logAlert(services, journal.taskId, each.error);
+    for (const each of recorded) if (each.type === "alert") logAlert(services, journal.state, each.error);
   };
 
   execution.progressed = true;
@@ -73,7 +72,7 @@ export async function attempt(
     ? ending.cause
     : new ErrandError("timeout", `${tool.name} gave no result within ${timeoutMs} ms.`);
   abort.abort(cause);
-  await record([mishapRecord(call, step, classify(cause), services.clock.now())]);
+  await record([mishapRecord(call, step, (await journal.redact()).keys(classify(cause)), services.clock.now())]);
   if (ending || !step.writes) return;
   // A late result settles an unknown outcome. If this process is gone by then, a person does.
   running
@@ -98,13 +97,11 @@ async function resultRecords(
   const completed: TaskRecord = {
     type: "step_completed",
     id,
-    output: await journal.store(value),
+    // A plan could cut up a key that a tool let slip, and so carry it past every later check.
+    output: await journal.store((await journal.redact()).keys(value)),
     empty: foundNothing(call, value) || undefined,
   };
-  let hasCredential = false;
-  maskValue(value, journal.taskId, () => {
-    hasCredential = true;
-  });
+  const hasCredential = journal.learn((await journal.redact()).value(value));
   const message = `The result of step ${id} holds text that looks like a credential. It is masked for models, logs and people.`;
   return hasCredential ? [completed, { type: "alert", error: { code: "credential_masked", message } }] : [completed];
 }

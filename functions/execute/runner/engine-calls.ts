@@ -25,7 +25,8 @@ export async function runEngineCall(
     return context.llm(prompt, data, schema ?? undefined);
   }
   if (spec.name === "find_tools") {
-    const found = await routeTools(catalogue, languageArguments.find_tools.parse(args).query, scope.toolLists);
+    const query = (await shift.journal.hider()).text(languageArguments.find_tools.parse(args).query);
+    const found = await routeTools(catalogue, query, scope.toolLists);
     return found.slice(0, TOOLS_FOUND).map(({ name, description }) => ({ name, description: clip(description, 100) }));
   }
 

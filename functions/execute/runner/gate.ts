@@ -7,7 +7,7 @@ import { sourceTexts } from "../../../shared/task/evidence.ts";
 import { isAllowed } from "../../../shared/task/rounds.ts";
 import { permissionSchema } from "../../../shared/task/schema.ts";
 import type { Shift } from "../../../shared/task/shift.ts";
-import { planText, type TaskState } from "../../../shared/task/state.ts";
+import { planText } from "../../../shared/task/state.ts";
 import { doubtsFromHistory } from "./doubts.ts";
 import { roundedDigits } from "./rounded-digits.ts";
 import { checkArguments } from "./schemas.ts";
@@ -15,8 +15,9 @@ import type { Call, Execution, Verdict } from "./types.ts";
 import { unmask } from "./unmask.ts";
 
 /** A copy each time, so that no tool can change what the next is told. */
-export function callerOf({ task }: TaskState): Caller {
-  return { user: task.user, context: structuredClone(task.request.context ?? {}) };
+export async function callerOf(journal: Shift["journal"]): Promise<Caller> {
+  const { user, request } = journal.state.task;
+  return { user, context: structuredClone((await journal.original(request)).context ?? {}) };
 }
 
 /** The one gate. Every call passes it, whether from a plan, a native call, an agent, a workflow or a fallback. */
@@ -41,7 +42,7 @@ export async function gate(execution: Execution, call: Call): Promise<Verdict> {
     permission = await permissionFor(execution, call, args, writes);
     if (permission === "deny")
       throw new ErrandError("denied", `The call to ${spec.name} was denied by the permissions.`);
-    await runCheck(call, args, callerOf(shift.journal.state));
+    await runCheck(call, args, await callerOf(shift.journal));
   } catch (error) {
     return { refusal: failureOf(error, "check_failed"), writes };
   }
@@ -86,7 +87,7 @@ async function permissionFor(
       : (ruleFor(state.task.permissions, spec.name) ?? configured ?? (writes ? "ask" : "auto"));
   if (typeof rule !== "function") return rule;
   try {
-    return permissionSchema.parse(await rule({ args, ...callerOf(state) }), {
+    return permissionSchema.parse(await rule({ args, ...(await callerOf(shift.journal)) }), {
       error: () => 'it must give "auto", "ask" or "deny"',
     });
   } catch (error) {
@@ -112,7 +113,7 @@ async function composedUrl({ journal, turns }: Shift, urls: string[]): Promise<s
   const replies = [...state.steps.values()].flatMap((step) =>
     step.tool === "ask" && step.output ? [journal.load(step.output)] : [],
   );
-  const { input, params, history = [] } = state.task.request;
+  const { input, params, history = [] } = await journal.original(state.task.request);
   const known = [
     input,
     JSON.stringify([params, await Promise.all(replies)]),

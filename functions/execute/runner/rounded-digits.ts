@@ -1,6 +1,5 @@
 import { isLongInteger, type Json, leavesOf, mayBeRounded } from "../../../shared/json.ts";
 import type { Journal } from "../../../shared/store/journal.ts";
-import { toolResults } from "../../../shared/task/evidence.ts";
 
 /**
  * A number that was rounded before Errand saw it turns into digits that look exact once a plan or a model writes it
@@ -12,7 +11,8 @@ export async function roundedDigits(journal: Journal, args: Json): Promise<strin
   );
   if (suspects.length === 0) return undefined;
   const { params, context } = journal.state.task.request;
-  const rounded = new Set([params, context, ...(await toolResults(journal))].flatMap(roundedIn));
+  const outputs = [...journal.state.steps.values()].flatMap(({ output }) => (output ? [journal.load(output)] : []));
+  const rounded = new Set([params, context, ...(await Promise.all(outputs))].flatMap(roundedIn));
   const found = suspects.find((digits) => rounded.has(digits));
   return found && `${found} reached this task as a JavaScript number past 2^53, so its last digits may be wrong.`;
 }

@@ -43,7 +43,7 @@ export async function runCall(
   const fallback = execution.catalogue.tools.get(entry.tool.fallback ?? "");
   if (!fallback || tried.includes(fallback.name) || !failedCleanly(step))
     return {
-      error: step.error ?? { code: "internal", message: "The step has no result." },
+      error: await journal.original(step.error ?? { code: "internal", message: "The step has no result." }),
       ...(step.fatal && { fatal: true }),
     };
   return runCall(execution, round, scope, fallback, { ...site, id: `${site.id}/${fallback.name}`, args: [args] }, [
