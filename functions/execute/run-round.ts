@@ -1,15 +1,15 @@
 import type { ToolSpec } from "../../shared/config/tool.ts";
 import type { Json, JsonObject } from "../../shared/json.ts";
-import { valuesLeftBy } from "../../shared/planning/findings.ts";
 import { savedWorkflowSpecs } from "../../shared/planning/workflow-spec.ts";
 import type { Journal } from "../../shared/store/journal.ts";
 import { openPending } from "../../shared/task/decisions.ts";
 import type { RoundOutcome, Stored } from "../../shared/task/records.ts";
 import { AGENT_PREFIX, isAllowed } from "../../shared/task/rounds.ts";
-import { type Round, roundOf, type TaskState, threadOf } from "../../shared/task/state.ts";
+import { type Round, roundOf, type TaskState } from "../../shared/task/state.ts";
 import { Calls } from "./calls.ts";
 import { startEvaluation } from "./evaluator/evaluate.ts";
-import type { Evaluation, PlanOutcome } from "./evaluator/types.ts";
+import type { Evaluation, EvaluationOptions, PlanOutcome } from "./evaluator/types.ts";
+import { inheritedVariables } from "./inherited.ts";
 import { holdsTask } from "./runner/advance.ts";
 import { isSealed, runCall } from "./runner/run-call.ts";
 import type { Execution, Scope } from "./runner/types.ts";
@@ -29,7 +29,7 @@ export async function runRound(execution: Execution, round: Round, scope: Scope)
   const evaluation = startEvaluation({
     tools: orderingOf(execution, specs, scope),
     params: await paramsOf(journal, round, scope),
-    variables: await inheritedVariables(journal, round),
+    ...(await inheritedVariables(journal, round)),
     now: journal.state.createdAt,
     call: (call) => calls.track(runCall(execution, round, scope, specs.get(call.tool) as ToolSpec, call)),
   });
@@ -73,11 +73,7 @@ async function passesReview(execution: Execution, round: Round): Promise<boolean
 }
 
 /** An agent keeps its place in the order only if some tool within its reach writes. */
-function orderingOf(
-  { config }: Execution,
-  specs: Map<string, ToolSpec>,
-  scope: Scope,
-): Map<string, { ordered: boolean }> {
+function orderingOf({ config }: Execution, specs: Map<string, ToolSpec>, scope: Scope): EvaluationOptions["tools"] {
   const writes = [...specs.values()].filter(
     (spec) => spec.effect === "write" && !spec.denied && isAllowed(scope.toolLists, spec.name),
   );
@@ -87,30 +83,19 @@ function orderingOf(
     if (agent) return writes.some((write) => isAllowed(agent.tools ? [agent.tools] : [], write.name));
     return name === "ask" || effect !== "read";
   };
-  return new Map([...specs.values()].map((spec) => [spec.name, { ordered: isOrdered(spec) }]));
+  return new Map([...specs.values()].map((spec) => [spec.name, { ordered: isOrdered(spec), returns: spec.returns }]));
 }
 
 async function paramsOf(journal: Journal, round: Round, { context }: Scope): Promise<JsonObject> {
   return round.params ? journal.load<JsonObject>(round.params) : ((context ?? {}) as JsonObject);
 }
 
-async function inheritedVariables(journal: Journal, round: Round): Promise<JsonObject> {
-  // Native calls carry their arguments whole, and a caller's plan stands alone.
-  if (round.by !== "model" || round.form === "calls") return {};
-  const earlier = threadOf(journal.state, round.parent).filter((each) => each.round < round.round);
-  const values = [...valuesLeftBy(journal.state, earlier)].filter(([name]) =>
-    /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(name),
-  );
-  return Object.fromEntries(
-    await Promise.all(values.map(async ([name, stored]) => [name, await journal.load(stored)])),
-  );
-}
-
 async function storeOutcome(journal: Journal, outcome: PlanOutcome): Promise<RoundOutcome> {
   if (outcome.kind === "answer") return { kind: "answer", value: await journal.store(outcome.value) };
   const store = async ([name, value]: [string, Json]): Promise<[string, Stored]> => [name, await journal.store(value)];
   const variables = Object.fromEntries(await Promise.all(Object.entries(outcome.variables).map(store)));
-  if (outcome.kind === "failed") return { kind: "failed", error: outcome.error, variables };
+  const marks = outcome.marks && (await journal.store(outcome.marks as Json));
+  if (outcome.kind === "failed") return { kind: "failed", error: outcome.error, variables, marks };
   const values = outcome.values === undefined ? undefined : await journal.store(outcome.values);
-  return { kind: "summarize", explicit: outcome.explicit, values, variables };
+  return { kind: "summarize", explicit: outcome.explicit, values, variables, marks };
 }

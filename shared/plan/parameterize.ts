@@ -1,11 +1,13 @@
 import { canonical, type Json } from "../json.ts";
 import { resolvePlan } from "./check.ts";
 import { splitPlan } from "./split.ts";
-import { children, keyName, type Node, parseStatement } from "./syntax.ts";
+import { children, keyName, longInteger, type Node, parseStatement } from "./syntax.ts";
 import { isEnding } from "./types.ts";
 
 /** The value of a node that is plain data, written out. */
 function literalValue(node: Node | null): Json | undefined {
+  const digits = node && longInteger(node);
+  if (digits) return digits;
   switch (node?.type) {
     case "Literal":
       return node.regex || node.bigint ? undefined : (node.value as Json);

@@ -137,10 +137,21 @@ export function withoutAwait(node: Node): Node {
   return node.type === "AwaitExpression" ? withoutAwait(node.argument) : node;
 }
 
+/** The exact digits of an integer past 2^53 that is written out, which is how a plan holds one. */
+export function longInteger(node: Node): string | undefined {
+  if (node.type === "UnaryExpression" && node.operator === "-" && node.argument.type === "Literal") {
+    const digits = longInteger(node.argument);
+    return digits && `-${digits}`;
+  }
+  if (node.type !== "Literal" || typeof node.value !== "number" || Number.isSafeInteger(node.value)) return undefined;
+  const written = node.raw?.replaceAll("_", "") ?? "";
+  return /^(\d+|0[box][\da-f]+)$/i.test(written) ? String(BigInt(written)) : undefined;
+}
+
 /** The name of a field or key, when the text alone gives it. */
 export function keyName(node: NodeOf<"MemberExpression" | "Property">): string | undefined {
   const key = node.type === "Property" ? node.key : node.property;
-  if (key.type === "Literal") return String(key.value);
+  if (key.type === "Literal") return longInteger(key) ?? String(key.value);
   return key.type === "Identifier" && !node.computed ? key.name : undefined;
 }
 

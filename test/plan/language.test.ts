@@ -81,7 +81,7 @@ describe("what a plan can say", () => {
   it("summarizes its variables, in the plan's order, when it has no answer", async () => {
     const { outcome } = await inWaves("a = read(1)\nb = read(2)\nf = () => 1");
     expect(JSON.stringify(outcome)).toContain('{"a":1,"b":2}');
-    expect(outcome).toEqual({ kind: "summarize", explicit: false, variables: { a: 1, b: 2 } });
+    expect(outcome).toMatchObject({ kind: "summarize", explicit: false, variables: { a: 1, b: 2 } });
   });
 
   it("ends at summarize", async () => {

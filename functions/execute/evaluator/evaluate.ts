@@ -5,11 +5,19 @@ import { PLAN_GLOBALS } from "../../../shared/plan/globals.ts";
 import type { Statement } from "../../../shared/plan/types.ts";
 import { PlanCompiler } from "./compiler/compiler.ts";
 import type { PlanSetup } from "./guest/plan.ts";
-import type { Fault, GuestOutcome, PlanOutput } from "./protocol.ts";
+import type { DataNotes, Fault, GuestOutcome, PlanOutput } from "./protocol.ts";
 import { Session } from "./sandbox.ts";
 import type { Evaluation, EvaluationOptions, PlanCall, PlanOutcome } from "./types.ts";
 
 export { warmSandbox } from "./sandbox.ts";
+
+function notesOn(json: string, returns?: JsonObject): string {
+  const long = new Set(json.match(/(?<![\d.])\d{16,}/g));
+  return JSON.stringify({
+    integers: [...long].filter((digits) => !Number.isSafeInteger(Number(digits))),
+    returns,
+  } satisfies DataNotes);
+}
 
 export function startEvaluation(options: EvaluationOptions): Evaluation {
   const compiler = new PlanCompiler(options);
@@ -53,7 +61,10 @@ export function startEvaluation(options: EvaluationOptions): Evaluation {
       result = JSON.stringify({ error: failureOf(error) });
     }
     unsettled--;
-    session.send({ entry: "settle", args: [JSON.stringify(call.id), result] });
+    session.send({
+      entry: "settle",
+      args: [JSON.stringify(call.id), result, notesOn(result, options.tools.get(call.tool)?.returns)],
+    });
     advance();
   }
 
@@ -87,7 +98,7 @@ export function startEvaluation(options: EvaluationOptions): Evaluation {
     const names = compiler.variableNames().filter((name) => Object.hasOwn(found.variables, name));
     const variables = Object.fromEntries(names.map((name) => [name, found.variables[name]])) as JsonObject;
     if (found.kind === "summarize") return { ...found, variables };
-    const { error, line, callId, unfitCallId } = found;
+    const { error, line, callId, unfitCallId, marks } = found;
     const undefinedName =
       callId === undefined && error.code === "plan_error" && /^(\S+) is not defined\.$/.exec(error.message)?.[1];
     if (undefinedName) error.message += nearNames(undefinedName, names);
@@ -96,6 +107,7 @@ export function startEvaluation(options: EvaluationOptions): Evaluation {
       error: withLine(error, line),
       ...(callId !== undefined && { callId }),
       ...(unfitCallId !== undefined && { unfitCallId }),
+      ...(marks && { marks }),
       variables,
     };
   }
@@ -105,8 +117,10 @@ export function startEvaluation(options: EvaluationOptions): Evaluation {
     globals: [...PLAN_GLOBALS],
     params: options.params,
     variables: options.variables,
+    marks: options.marks ?? [],
   };
-  session.send({ entry: "startPlan", args: [JSON.stringify(setup)] });
+  const setupJson = JSON.stringify(setup);
+  session.send({ entry: "startPlan", args: [setupJson, notesOn(setupJson)] });
 
   return {
     outcome,
@@ -117,7 +131,7 @@ export function startEvaluation(options: EvaluationOptions): Evaluation {
       if (sealed) return;
       sealed = true;
       if (!closed) run(compiler.flush());
-      session.send({ entry: "seal", args: [] });
+      session.send({ entry: "seal", args: [JSON.stringify(compiler.neededVariables())] });
       advance();
     },
     idle: () =>

@@ -29,6 +29,18 @@ const numberFormat = cached((locale, options) => new Intl.NumberFormat(locale, o
 const dateFormat = cached((locale, options) => new Intl.DateTimeFormat(locale, { timeZone: "UTC", ...options }));
 const collator = cached((locale, options) => new Intl.Collator(locale, options));
 
+const ISO_DATE = /^([+-]\d\d)?\d{4}(-\d\d){0,2}$/;
+const ISO_LOCAL_TIME = /\dT[\d:.]+$/i;
+const ZONE = /(?<![a-z])(z|utc?|gmt|[ecmp][sd]t)(?![a-z])|:[\d.]+\s*([ap]m\s*)?[+-]\d/i;
+
+/** As Node reads it where the clock is in UTC, whatever the host's zone. */
+function parseDate(text: string): number {
+  const time = Date.parse(text);
+  if (Number.isNaN(time) || ZONE.test(text.replace(/\([^(]*\)/g, ""))) return time;
+  if (ISO_DATE.test(text)) return Date.parse(`${text}T00:00Z`) || Date.parse(`${text} UTC`);
+  return Date.parse(ISO_LOCAL_TIME.test(text) ? `${text}Z` : `${text} UTC`);
+}
+
 export const locales: Locales = {
   format(request) {
     const [method, text, locale, options] = JSON.parse(request) as [string, string, Locale, object | null];
@@ -40,5 +52,6 @@ export const locales: Locales = {
       method === "toLocaleDateString" || method === "toLocaleTimeString" ? method : "toLocaleString";
     return date[name](orDefault(locale), { timeZone: "UTC", ...options });
   },
+  parseDate,
   compare: (left, right, settings) => collator(settings).compare(left, right),
 };

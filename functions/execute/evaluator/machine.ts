@@ -30,6 +30,7 @@ function hostFunctions(vm: QuickJS): [keyof typeof locales, HostFunction][] {
     };
   return [
     ["format", answering((request = "") => vm.newString(locales.format(request)))],
+    ["parseDate", answering((text = "") => vm.newNumber(locales.parseDate(text)))],
     [
       "compare",
       answering((left = "", right = "", settings = "") => vm.newNumber(locales.compare(left, right, settings))),

@@ -1,11 +1,27 @@
 import type { Failure } from "../../../shared/errors.ts";
 import type { Json, JsonObject } from "../../../shared/json.ts";
-import type { PlanCall } from "./types.ts";
+import type { Mark, PlanCall } from "./types.ts";
 
 export const SANDBOX_LIMITS = { computeMs: 5000, memoryBytes: 320 * 1024 * 1024 } as const;
 
 /** A place in the plan that makes a call. */
 export type Site = { label: string; line: number; title?: string };
+
+/**
+ * What is done with a value, which decides whether it may be absent. With none of these, as in text or arithmetic, it may not.
+ * - "tested": it may always be absent.
+ * - "kept": it goes into a variable, and is judged when that is used.
+ * - "compared", "data": it may be absent if the field is known to be optional, or if its key was computed.
+ * - "sent": it is data for a call or the answer. Only a known optional field may be absent.
+ * - "opened": JavaScript itself would throw.
+ */
+export type Use = "tested" | "kept" | "compared" | "data" | "sent" | "opened" | undefined;
+
+/** The fields that a pattern reads with no default: the use of each, or what is read from it in turn. */
+export type Pattern = { isList: boolean; parts: [key: string | number, read: Use | Pattern][] };
+
+/** What the guest is told with a call's outcome, or with the plan's setup: the long integers in it, and its schema. */
+export type DataNotes = { integers: string[]; returns?: JsonObject };
 
 /** A script to run in the VM, or a function of the guest's to call with text. */
 export type Input = { script: string; name: string } | { entry: Entry; args: string[] };
@@ -22,8 +38,16 @@ export type Reply = { session: number; output: string } | { session: number; fau
 
 export type GuestOutcome =
   | { kind: "answer"; value: Json }
-  | { kind: "summarize"; explicit: boolean; values?: Json; variables: JsonObject }
-  | { kind: "failed"; error: Fault; line?: number; callId?: string; unfitCallId?: string; variables: JsonObject };
+  | { kind: "summarize"; explicit: boolean; values?: Json; variables: JsonObject; marks?: Mark[] }
+  | {
+      kind: "failed";
+      error: Fault;
+      line?: number;
+      callId?: string;
+      unfitCallId?: string;
+      variables: JsonObject;
+      marks?: Mark[];
+    };
 
 export type PlanOutput = { calls: PlanCall[]; outcome?: GuestOutcome };
 export type ScriptOutput = { value?: Json; error?: Fault; logs: string[] };

@@ -21,22 +21,26 @@ export type CallOutcome =
   /** `details` are the thrown error's own data fields. A plan cannot catch a `fatal` error. */
   | { error: Failure & { status?: number; name?: string; details?: JsonObject }; fatal?: true };
 
+/** Something that variables' JSON leaves out: a value's type, or that it is the same object as another. A path starts with a variable's name. */
+export type Mark = [path: string[], type: string, detail?: Json];
+
 export type PlanOutcome =
   | { kind: "answer"; value: Json }
-  /** `variables` are the plan's top-level variables that hold JSON. `explicit` is whether it called `summarize`. */
-  | { kind: "summarize"; explicit: boolean; values?: Json; variables: JsonObject }
+  /** `variables` are the plan's top-level variables, as JSON. `explicit` is whether it called `summarize`. */
+  | { kind: "summarize"; explicit: boolean; values?: Json; variables: JsonObject; marks?: Mark[] }
   /**
    * The message names the line, unless the plan called `fail`. `callId` is set when a call's own error went uncaught,
    * and its code is kept. `unfitCallId` is the call whose withheld or supplied result lacked what the plan needed.
    */
-  | { kind: "failed"; error: Failure; callId?: string; unfitCallId?: string; variables: JsonObject };
+  | { kind: "failed"; error: Failure; callId?: string; unfitCallId?: string; variables: JsonObject; marks?: Mark[] };
 
 export type EvaluationOptions = {
   /** Every callable name, `llm`, `agent` and `ask` included, and whether it must keep its place in the order. */
-  tools: ReadonlyMap<string, { ordered: boolean }>;
+  tools: ReadonlyMap<string, { ordered: boolean; returns?: JsonObject }>;
   params: JsonObject;
   /** Left by earlier plans of the task. A plan may read them, or declare them afresh. */
   variables: JsonObject;
+  marks?: Mark[];
   /** What `Date` gives, in epoch milliseconds. */
   now: number;
   /** Called once for each id. Never rejects, and never settles while the call waits for a person. */

@@ -36,10 +36,28 @@ const MUTATING_FUNCTIONS = /^Object\.(assign|defineProperty|defineProperties|set
 const COPYING_METHODS = /^(map|flatMap|filter|slice|concat|flat|split|toSorted|toReversed)$/;
 const COPYING_FUNCTIONS = /^(Object\.(keys|values|entries|fromEntries)|Array(\.from)?|JSON\.parse|structuredClone)$/;
 
+function makesIterator(node: Node | undefined): boolean {
+  if (node?.type !== "CallExpression" || dottedName(node.callee)?.startsWith("Object.")) return false;
+  const byKey = node.callee.type === "MemberExpression" && dottedName(node.callee.property) === "Symbol.iterator";
+  return byKey || /^(values|keys|entries|matchAll)$/.test(methodName(node) ?? "");
+}
+
+/** Whether a regular expression keeps its place between uses. Undefined if the node is not one. */
+function isStatefulPattern(node: Node | undefined): boolean | undefined {
+  if (node?.type === "Literal") return node.regex && /[gy]/.test(node.regex.flags);
+  if ((node?.type !== "NewExpression" && node?.type !== "CallExpression") || dottedName(node.callee) !== "RegExp")
+    return undefined;
+  const [, flags] = node.arguments;
+  return flags !== undefined && (flags.type !== "Literal" || /[gy]/.test(String(flags.value)));
+}
+
 /** What the text of a plan says about the things it calls. */
 export class Callees {
   readonly scopes: Scopes;
   readonly tools: EvaluationOptions["tools"];
+  /** Whether the plan so far may have put a `g` or `y` pattern in a variable. */
+  hasStatefulPattern = false;
+  private readonly callbacks = new Set<Node | undefined>();
   private readonly ownMethods = new Set<string | undefined>();
 
   constructor(scopes: Scopes, tools: EvaluationOptions["tools"]) {
@@ -54,7 +72,11 @@ export class Callees {
   }
 
   add(statement: Node): void {
-    walk(statement, (node) => {
+    walk(statement, (node, parent) => {
+      const usedBy = parent?.type === "CallExpression" ? methodName(parent) : undefined;
+      if (isFunction(node) && usedBy) this.callbacks.add(node);
+      if (isStatefulPattern(node) && !/^(replace(All)?|match(All)?|split|search)$/.test(usedBy ?? ""))
+        this.hasStatefulPattern = true;
       if (node.type === "Property" && isFunction(node.value)) this.ownMethods.add(keyName(node));
     });
   }
@@ -93,7 +115,20 @@ export class Callees {
   mutatedBy(call: Call): Node | undefined {
     if (call.callee.type !== "MemberExpression" || this.ofCall(call).kind !== "builtin") return undefined;
     if (MUTATING_FUNCTIONS.test(dottedName(call.callee) ?? "")) return call.arguments[0];
+    if (methodName(call) === "test" && this.mayKeepPlace(call.callee.object)) return call.callee.object;
     return MUTATING_METHODS.test(methodName(call) ?? "") ? call.callee.object : undefined;
+  }
+
+  /** Going through an iterator uses it up, so any use of its variable is a change. */
+  holdsIterator(binding: Binding): boolean {
+    return binding.values.some(makesIterator);
+  }
+
+  private mayKeepPlace(pattern: Node): boolean {
+    const binding = this.scopes.bindingOf(pattern);
+    if ((binding?.values ?? [pattern]).every((value) => isStatefulPattern(value) === false)) return false;
+    // A named function may be given a pattern by a statement that has yet to arrive.
+    return this.hasStatefulPattern || (binding?.isParameter === true && !this.callbacks.has(binding.owner));
   }
 
   isToolResult(node: Node | undefined): boolean {
@@ -105,7 +140,8 @@ export class Callees {
   isFresh(expression: Node | undefined): boolean {
     const node = expression && withoutAwait(expression);
     if (!node) return false;
-    if (/^(Array|Object|New)Expression$|^Literal$/.test(node.type) || this.isToolResult(node)) return true;
+    if (/^(Array|Object|New)Expression$|^Literal$/.test(node.type) || this.isToolResult(node) || makesIterator(node))
+      return true;
     if (node.type !== "CallExpression" || this.ofCall(node).kind !== "builtin") return false;
     const method = methodName(node) ?? "";
     if (/^(sort|reverse|fill)$/.test(method)) return this.isFresh(this.mutatedBy(node));

@@ -1,15 +1,18 @@
 import { unknownToolError } from "../../../../shared/plan/check.ts";
-import { PROMISE_METHODS } from "../../../../shared/plan/globals.ts";
+import { ITERATING_METHODS, PROMISE_METHODS } from "../../../../shared/plan/globals.ts";
 import {
   type Call,
   dottedName,
+  type FunctionNode,
   isFunction,
   lastLineOf,
   lineOf,
   methodName,
   type Node,
+  type NodeOf,
   withoutAwait,
 } from "../../../../shared/plan/syntax.ts";
+import type { Use } from "../protocol.ts";
 import { asCollecting } from "./collecting.ts";
 import { changesNothing } from "./effects.ts";
 import { type Emitter, mention, quote, variable } from "./emitter.ts";
@@ -18,6 +21,33 @@ import { functionValue } from "./statements.ts";
 
 const OVERLAPPING = /^(map|flatMap|forEach|filter|from)$/;
 const TESTING = /^(filter|find\w*|some|every)$/;
+const TAKING_DATA = /^(push|unshift|concat|add|set|get|has|delete|includes|indexOf|assign|stringify|all|resolve)$/;
+
+/** What a built-in function does with its arguments. */
+function useOfArguments(node: Call): Use {
+  const name = dottedName(node.callee) ?? "";
+  if (/^(Array\.isArray|Boolean|console\.\w+)$/.test(name)) return "tested";
+  if (/^Object\.(keys|values|entries)$/.test(name)) return "opened";
+  if (/^(Number(\.\w+)?|parseInt|parseFloat|isNaN|isFinite)$/.test(name)) return "compared";
+  return TAKING_DATA.test(methodName(node) ?? "") ? "data" : undefined;
+}
+
+function argumentsOf(emitter: Emitter, node: Call, use: Use): string {
+  const [first, ...rest] = node.arguments;
+  if (!isFunction(first) || !TESTING.test(methodName(node) ?? "")) return values(emitter, node.arguments, use);
+  return `[${functionValue(emitter, first, "tested")},${list(emitter, rest, use)}]`;
+}
+
+/** A method that may be the plan's own, or a built-in one that needs its object. */
+function methodCall(emitter: Emitter, node: Call, callee: NodeOf<"MemberExpression">): string {
+  const where = mention(emitter, callee.object, lastLineOf(callee));
+  const path = `$.within($p,${quote(emitter.sites.get(node))})`;
+  const method = `${expression(emitter, callee.object, "opened")},${key(emitter, callee)}`;
+  const isIterating = ITERATING_METHODS.has(methodName(node) ?? "");
+  const invoke = `yield* $.invokeMethod($.withMethod($o,$k,${where}),$k,${argumentsOf(emitter, node, "data")},${path},${isIterating})`;
+  const body = node.optional ? `$.field($o,$k,${where},"tested")==null?void 0:${invoke}` : invoke;
+  return `(yield* (function*($o,$k){return ${body}})(${method}))`;
+}
 
 export function call(emitter: Emitter, node: Call): string {
   const callee = emitter.callees.ofCall(node);
@@ -25,10 +55,14 @@ export function call(emitter: Emitter, node: Call): string {
   if (callee.kind === "missing") throw unknownToolError(callee.name, lineOf(node), emitter.callees.tools.keys());
   if (callee.kind === "tool" || callee.kind === "lookup") {
     const name = callee.kind === "tool" ? quote(callee.name) : lookedUp(emitter, node.callee);
-    return `(yield* $.call(${name},${values(emitter, node.arguments)},${site},$p))`;
+    return `(yield* $.call(${name},${values(emitter, node.arguments, "sent")},${site},$p))`;
   }
   if (callee.kind === "builtin") return builtinCall(emitter, node);
-  const args = (): string => values(emitter, node.arguments);
+  if (callee.kind === "unknown" && node.callee.type === "MemberExpression")
+    return methodCall(emitter, node, node.callee);
+  const hasRest = ({ params }: FunctionNode): boolean => params.at(-1)?.type === "RestElement";
+  const use = callee.kind === "own" && !callee.functions.some(hasRest) ? "kept" : "data";
+  const args = (): string => values(emitter, node.arguments, use);
   const calling = expression(emitter, node.callee, node.optional ? "tested" : "opened");
   const waits = emitter.effects.ofCalling(node.callee, callee).flags.has("waits");
   const invoke = (value: string): string =>
@@ -60,13 +94,10 @@ function builtinCall(emitter: Emitter, node: Call): string {
     const source = thunk(expression(emitter, callee.object));
     return `(yield* $.chain(${source},"${method}",[${list(emitter, node.arguments)}],${path}))`;
   }
-  let args: string;
-  if (isFunction(first) && TESTING.test(method)) {
-    args = [functionValue(emitter, first, "tested"), list(emitter, node.arguments.slice(1))].join();
-  } else if (/^(Array\.isArray|Boolean|console\.\w+)$/.test(name)) args = list(emitter, node.arguments, "tested");
-  else if (emitter.inTurn.has(node)) args = `...(yield* $.inTurn(${values(emitter, node.arguments)}))`;
-  else if (emitter.effects.waits(node)) args = `...${values(emitter, node.arguments)}`;
-  else args = list(emitter, node.arguments);
+  const use = useOfArguments(node);
+  let args = argumentsOf(emitter, node, use);
+  if (emitter.inTurn.has(node)) args = `...(yield* $.inTurn(${args}))`;
+  else args = args.startsWith("[") ? args.slice(1, -1) : `...${args}`;
   if (callee.type !== "MemberExpression") return `${expression(emitter, callee)}(${args})`;
   const object = expression(emitter, callee.object, "opened");
   if (node.optional || !method) return `${object}[${key(emitter, callee)}]${node.optional ? "?." : ""}(${args})`;

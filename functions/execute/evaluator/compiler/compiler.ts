@@ -13,12 +13,14 @@ import {
 } from "../../../../shared/plan/syntax.ts";
 import type { Statement } from "../../../../shared/plan/types.ts";
 import { refuseUnsupported } from "../../../../shared/plan/unsupported.ts";
-import type { Site } from "../protocol.ts";
+import type { Site, Use } from "../protocol.ts";
 import type { EvaluationOptions } from "../types.ts";
 import { Callees } from "./callees.ts";
 import { EffectFinder, Ordering } from "./effects.ts";
 import { type Emitter, planLines, quote } from "./emitter.ts";
 import { hoisted, statement } from "./statements.ts";
+
+const MAY_BE_SKIPPED = /Function|^(If|Switch|Try|For\w*|While)Statement$|^(Conditional|Logical|Chain)Expression$/;
 
 /** Rewrites a plan's statements, as they arrive, into scripts that hand them to the guest's scheduler. */
 export class PlanCompiler {
@@ -35,10 +37,13 @@ export class PlanCompiler {
   /** For each script, the plan's line for each of its lines. */
   private readonly lines: number[][] = [];
   private lastHolding?: number;
+  private readonly tested = new Set<Binding>();
+  private readonly needed: [Binding, Use][] = [];
 
-  constructor({ tools, variables }: Pick<EvaluationOptions, "tools" | "variables">) {
+  constructor({ tools, variables, marks = [] }: Pick<EvaluationOptions, "tools" | "variables" | "marks">) {
     this.scopes = new Scopes(Object.keys(variables));
     this.callees = new Callees(this.scopes, tools);
+    this.callees.hasStatefulPattern = marks.some(([, type]) => type === "RegExp");
     this.effects = new EffectFinder(this.callees);
   }
 
@@ -51,8 +56,10 @@ export class PlanCompiler {
     }
     if (!parsed) return [];
     this.scopes.add(parsed.node);
+    const hadStatefulPattern = this.callees.hasStatefulPattern;
     this.callees.add(parsed.node);
-    if (this.reassignsFunction(parsed.node)) this.effects.forget();
+    if (this.reassignsFunction(parsed.node) || hadStatefulPattern !== this.callees.hasStatefulPattern)
+      this.effects.forget();
     this.held.push(parsed);
     this.awaited = [...this.awaited, ...this.undefinedIn(parsed.node)].filter((binding) => !binding.defined);
     return this.awaited.length ? [] : this.flush();
@@ -74,6 +81,23 @@ export class PlanCompiler {
   /** In the order that the plan first mentions them. */
   variableNames(): string[] {
     return this.scopes.topLevelNames();
+  }
+
+  /** The variables that are assigned once, never tested, and used by a statement that has no branch. */
+  neededVariables(): [string, Use][] {
+    const sure = this.needed.filter(([binding]) => binding.values.length === 1 && !this.tested.has(binding));
+    return sure.map(([{ name }, use]) => [name, use ?? "opened"]);
+  }
+
+  private noteUses(root: Node, uses: Emitter["uses"]): void {
+    let branches = false;
+    walk(root, (node) => {
+      branches ||= MAY_BE_SKIPPED.test(node.type);
+    });
+    for (const [binding, use] of uses) {
+      if (use === "tested" || use === "kept") this.tested.add(binding);
+      else if (!branches) this.needed.push([binding, use]);
+    }
   }
 
   private reassignsFunction(root: Node): boolean {
@@ -125,10 +149,12 @@ export class PlanCompiler {
       inTurn: new Set(),
       assignedInTurn: new Set(),
       evaluated: new Set(),
+      uses: [],
     };
     try {
       refuseUnsupported(node, scopes, callees.isTool);
       const code = statement(emitter, node, "answer");
+      this.noteUses(node, emitter.uses);
       return this.script(code, this.ordering.place(this.lines.length, effects.of(node)), line);
     } catch (error) {
       return this.refusal(error, line);

@@ -114,6 +114,7 @@ export class EffectFinder {
     const effects = having();
     const binding = this.callees.scopes.bindingOf(node);
     if (binding) effects.reads.add(binding);
+    if (binding && this.callees.holdsIterator(binding)) effects.mutates.add(binding);
     if (node.type === "CallExpression") return this.findInCall(node);
     if (node.type === "VariableDeclarator" && !node.init) return effects;
     for (const child of isFunction(node) ? [] : children(node)) include(effects, this.of(child));

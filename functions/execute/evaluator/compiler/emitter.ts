@@ -1,7 +1,7 @@
 import type { Binding, Scopes } from "../../../../shared/plan/scope.ts";
 import type { UniqueNames } from "../../../../shared/plan/steps.ts";
 import { children, lineOf, type Node } from "../../../../shared/plan/syntax.ts";
-import type { Site } from "../protocol.ts";
+import type { Site, Use } from "../protocol.ts";
 import type { Callees } from "./callees.ts";
 import type { EffectFinder } from "./effects.ts";
 
@@ -22,6 +22,8 @@ export type Emitter = {
   assignedInTurn: Set<Binding>;
   /** Expressions whose value is already in `$t`. */
   evaluated: Set<Node>;
+  /** Each read of a top-level variable. */
+  uses: [Binding, Use][];
 };
 
 export const quote = JSON.stringify;

@@ -1,14 +1,17 @@
 import type { Binding } from "../../../../shared/plan/scope.ts";
 import { assignmentOf, type FunctionNode, lineOf, type Node, type NodeOf } from "../../../../shared/plan/syntax.ts";
+import type { Use } from "../protocol.ts";
+import { assign, initialize, target } from "./assignments.ts";
 import { isLoop, Ordering } from "./effects.ts";
 import { declarations, type Emitter, lineMark, mention, quote, variable } from "./emitter.ts";
-import { assign, expression, initialize, target, type Use } from "./expressions.ts";
+import { expression } from "./expressions.ts";
+import { comparand } from "./operators.ts";
 
 /** How `return` is written here: it ends the plan, or gives a value, perhaps one that is only tested. */
 type Returns = "answer" | Use;
 
 /** A function that waits for calls becomes a generator. `async` and `await` have no further meaning. */
-export function functionValue(emitter: Emitter, node: FunctionNode, returns?: Use): string {
+export function functionValue(emitter: Emitter, node: FunctionNode, returns: Use = "data"): string {
   const natural = new Set(node.params.map((param) => emitter.scopes.bindingOf(param)));
   let prologue = declarations(emitter.scopes.declaredIn(node).filter((binding) => !natural.has(binding)));
   const params = node.params.map((param, index) => {
@@ -38,7 +41,7 @@ export function statement(emitter: Emitter, node: Node, returns: Returns, labels
     case "BlockStatement":
       return scoped(sequence(emitter, node.body, returns));
     case "ExpressionStatement":
-      return `${mark}${expression(emitter, node.expression)};`;
+      return `${mark}${expression(emitter, node.expression, "kept")};`;
     case "VariableDeclaration":
       return `${mark}${declare(emitter, node)};`;
     case "FunctionDeclaration":
@@ -46,7 +49,7 @@ export function statement(emitter: Emitter, node: Node, returns: Returns, labels
     case "ReturnStatement": {
       if (returns !== "answer")
         return `${mark}return ${node.argument ? expression(emitter, node.argument, returns) : ""};`;
-      const value = node.argument ? expression(emitter, node.argument) : "";
+      const value = node.argument ? expression(emitter, node.argument, "sent") : "";
       return `${mark}yield* $.end("return",[${value}],${lineOf(node)});`;
     }
     case "ThrowStatement":
@@ -67,9 +70,9 @@ export function statement(emitter: Emitter, node: Node, returns: Returns, labels
     case "SwitchStatement": {
       const cases = node.cases.map(
         ({ test, consequent }) =>
-          `${test ? `case ${expression(emitter, test)}` : "default"}:${sequence(emitter, consequent, returns)}`,
+          `${test ? `case ${comparand(emitter, test)}` : "default"}:${sequence(emitter, consequent, returns)}`,
       );
-      return scoped(`${mark}switch(${expression(emitter, node.discriminant)}){${cases.join("")}}`);
+      return scoped(`${mark}switch(${comparand(emitter, node.discriminant)}){${cases.join("")}}`);
     }
     default:
       return `${emitter.text.slice(node.start, node.end)};`;
@@ -94,7 +97,7 @@ function loop(emitter: Emitter, node: Loop, returns: Returns, labels: string): s
   };
   if (node.type === "ForOfStatement" || node.type === "ForInStatement") {
     const start = `${declarations(own)}${assign(emitter, assignmentOf(node)?.target as Node, "$v")};`;
-    const source = expression(emitter, node.right, node.type === "ForOfStatement" ? "opened" : undefined);
+    const source = expression(emitter, node.right, node.type === "ForOfStatement" ? "opened" : "data");
     const items = `of $.withMethod(${source},Symbol.iterator,${mention(emitter, node.right)})`;
     return around(`for(const $v ${node.type === "ForInStatement" ? `in ${source}` : items})`, start);
   }
@@ -102,9 +105,10 @@ function loop(emitter: Emitter, node: Loop, returns: Returns, labels: string): s
   if (node.type === "WhileStatement") return around(`while(${test})`);
   if (node.type === "DoWhileStatement") return around("do", "", `while(${test});`);
   const { init, update } = node;
-  const first = init?.type === "VariableDeclaration" ? declare(emitter, init) : init ? expression(emitter, init) : "0";
+  const first =
+    init?.type === "VariableDeclaration" ? declare(emitter, init) : init ? expression(emitter, init, "kept") : "0";
   return around(
-    `for(let ${[...own.map(variable), `$_=${first}`]};${test};${update ? expression(emitter, update) : ""})`,
+    `for(let ${[...own.map(variable), `$_=${first}`]};${test};${update ? expression(emitter, update, "kept") : ""})`,
   );
 }
 

@@ -16,6 +16,8 @@ export type Control = {
   at(path: Path, index: number): Path;
   within(path: Path, site: Site): Path;
   invoke(callee: unknown, args: unknown[], path: Path, line?: number, source?: string): Steps;
+  /** Calls a method that the text does not identify: the plan's own, or a built-in one. */
+  invokeMethod(object: unknown, name: PropertyKey, args: unknown[], path: Path, isIterating: boolean): Steps;
   together(parts: (() => Steps)[], overlap?: boolean): Steps<unknown[]>;
   block(parts: Part[]): Steps<void>;
   settled(part: () => Steps): Steps;
@@ -57,6 +59,21 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
       throw raise(`${source} is not a function.`, { code: "plan_error", line }, TypeError);
     const body = bodies.get(callee);
     return body ? yield* body(path, ...args) : callee(...args);
+  }
+
+  function* invokeMethod(object: unknown, name: PropertyKey, args: unknown[], path: Path, isIterating: boolean): Steps {
+    const method = (object as Record<PropertyKey, (...args: unknown[]) => unknown>)[name] as (
+      ...args: unknown[]
+    ) => unknown;
+    if (bodies.has(method)) return yield* invoke(method, args, path);
+    const [callback, ...initial] = args;
+    const isList = Symbol.iterator in Object(object);
+    if (!isIterating || !isList || !bodies.has(callback as object)) return Reflect.apply(method, object, args);
+    return yield* iterate(object as unknown[], String(name), callback, path, {
+      overlap: false,
+      settled: false,
+      initial,
+    });
   }
 
   function resultsOf({ fibers, failedAt }: Group): unknown[] {
@@ -187,6 +204,7 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
     at,
     within: ([prefix, suffix], { label }) => [`${prefix}${label}/`, suffix],
     invoke,
+    invokeMethod,
     together,
     block,
     settled,

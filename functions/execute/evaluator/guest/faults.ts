@@ -1,5 +1,13 @@
 /** Where an error came from. It is kept apart from the error, which the plan can catch and change. */
-export type Origin = { code: string; line?: number; callId?: string; tool?: string; unfitCallId?: string };
+export type Origin = {
+  code: string;
+  line?: number;
+  /** The message already names the line. */
+  hasLine?: true;
+  callId?: string;
+  tool?: string;
+  unfitCallId?: string;
+};
 
 /** Thrown by `answer` and its kin, so that `finally` blocks run on the way out. `outcome` gives a GuestOutcome's JSON. */
 export type Ending = { outcome(): string; isReturn: boolean };

@@ -1,17 +1,25 @@
-import type { Faults } from "./faults.ts";
-import type { StandIns } from "./stand-ins.ts";
+import type { Pattern, Use } from "../protocol.ts";
+import type { Runtime } from "./source.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: these take whatever value the plan has
 type Value = any;
 
 export type Fields = {
-  field(object: Value, key: PropertyKey, line: number, source: string, use?: "tested" | "kept" | "opened"): unknown;
-  withFields(object: Value, paths: PropertyKey[][], line: number, source: string): unknown;
+  field(object: Value, key: PropertyKey, line: number, source: string, use?: Use, isComputed?: boolean): unknown;
+  /** A read whose key is a number, or is computed. */
+  item(object: Value, key: PropertyKey, line: number, source: string, use?: Use): unknown;
+  /** Gives what to destructure: the object, or a view of it with its missing fields filled in. */
+  withFields(object: Value, pattern: Pattern, line: number, source: string): unknown;
+  /** Notes the value of a parameter that defaults to an object, whose fields a caller is free to leave out. */
+  options(value: Value): unknown;
   withMethod(object: Value, name: PropertyKey, line: number, source: string): unknown;
 };
 
 /** Reads that fail loudly, where JavaScript would carry `undefined` into an answer or a write. */
-export function createFields({ raise, stop }: Faults, standIns: StandIns): Fields {
+export function createFields({ faults, standIns, absences, shapes, scheduler }: Runtime): Fields {
+  const { raise, stop } = faults;
+  const optionObjects = new WeakSet<object>();
+
   /** `throws` is whether JavaScript would throw here too. */
   function missing(message: string, object: Value, line: number, source: string, throws: boolean): Error {
     const origin = { code: "missing_field", line, unfitCallId: standIns.supplierOf(object, source) };
@@ -40,35 +48,85 @@ export function createFields({ raise, stop }: Faults, standIns: StandIns): Field
     return name === undefined ? "" : ` The list is ${source}.${name}.`;
   }
 
-  const field: Fields["field"] = (object, key, line, source, use) => {
-    const value = object?.[key];
-    if (standIns.any && value !== undefined) standIns.noteRead(object, value);
-    if (value !== undefined) return value;
+  function isOptional(object: Value, key: string, fiber: ReturnType<typeof scheduler.running>): boolean {
+    if (typeof object !== "object") return false;
+    if (object instanceof Error && /^(code|status|cause)$/.test(key)) return true;
+    if (/^(value|reason)$/.test(key) && /^(fulfilled|rejected)$/.test(object.status)) return true;
+    return (optionObjects.has(object) && !shapes.countAlike(object)) || shapes.isKnown(object, key, fiber);
+  }
+
+  function miss(
+    object: Value,
+    key: PropertyKey,
+    line: number,
+    source: string,
+    use: Use,
+    isComputed?: boolean,
+  ): unknown {
     const isIndex = typeof key === "number" && (Array.isArray(object) || typeof object === "string");
-    if (object !== undefined && object !== null) {
-      if (use === "tested" || (use === "kept" && isIndex) || key in Object(object)) return undefined;
+    const error = (throws: boolean): Error => {
+      const wanted = isIndex ? `item ${key}` : `field "${String(key)}"`;
+      const wantsList = typeof key === "number" || key === "length";
+      const advice = (wantsList && pointToList(object, source)) || " If it may be absent, use ?. or ??.";
+      return missing(`${source} has no ${wanted}. ${describe(object)}${advice}`, object, line, source, throws);
+    };
+    if (object === undefined || object === null) throw error(true);
+    if (use === "tested" || key in Object(object)) return undefined;
+    const fiber = scheduler.running();
+    const allows = (final: Use): boolean => {
+      if (isIndex) return final !== "sent" || use === "kept";
+      // A key that a table lacks is data. One that every row lacks is a name, and may be misspelt.
+      const isLookup =
+        isComputed && typeof object === "object" && !Array.isArray(object) && shapes.countAlike(object) < 2;
+      return (isLookup && final !== "sent" && typeof key !== "symbol") || isOptional(object, String(key), fiber);
+    };
+    return absences.absent({ allows, error }, use);
+  }
+
+  const field: Fields["field"] = (object, key, line, source, use, isComputed) => {
+    const value = object?.[key];
+    if (value === undefined) return miss(object, key, line, source, use, isComputed);
+    if (standIns.any) standIns.noteRead(object, value);
+    return value;
+  };
+
+  const withMethod: Fields["withMethod"] = (object, name, line, source) => {
+    if (typeof object?.[name] === "function") {
+      if (Array.isArray(object)) shapes.noteList(object, source);
+      return object;
     }
-    const wanted = isIndex ? `item ${key}` : `field "${String(key)}"`;
-    const wantsList = typeof key === "number" || key === "length";
-    const advice = (wantsList && pointToList(object, source)) || " If it may be absent, use ?. or ??.";
-    const throws = object === undefined || object === null || use === "opened";
-    throw missing(`${source} has no ${wanted}. ${describe(object)}${advice}`, object, line, source, throws);
+    const fault = name === Symbol.iterator ? "is not a list" : `has no method "${String(name)}"`;
+    const advice = name in Array.prototype ? pointToList(object, source) : "";
+    throw missing(`${source} ${fault}. ${describe(object)}${advice}`, object, line, source, true);
+  };
+
+  const withFields: Fields["withFields"] = (object, { isList, parts }, line, source) => {
+    if (isList && !Array.isArray(object)) return withMethod(object, Symbol.iterator, line, source);
+    if (object === undefined || object === null) field(object, parts[0]?.[0] ?? "", line, source);
+    let filled: Map<string | symbol, unknown> | undefined;
+    for (const [key, read] of parts) {
+      const value =
+        typeof read === "object"
+          ? withFields(field(object, key, line, source, "opened"), read, line, `${source}.${key}`)
+          : field(object, key, line, source, read);
+      if (!Object.is(value, object[key])) filled = (filled ?? new Map()).set(String(key), value);
+    }
+    return filled ? new Proxy(Object(object), { get: (_object, key) => filled.get(key) ?? object[key] }) : object;
   };
 
   return {
     field,
-    withFields(object, paths, line, source) {
-      for (const path of paths) {
-        let [value, name] = [object, source];
-        for (const key of path) [value, name] = [field(value, key, line, name), `${name}.${String(key)}`];
-      }
-      return object;
+    withFields,
+    withMethod,
+    item(object, key, line, source, use) {
+      const value = object?.[key];
+      if (value === undefined || standIns.any) return field(object, key, line, source, use, true);
+      if (typeof value === "object" && Array.isArray(object)) shapes.noteList(object, source);
+      return value;
     },
-    withMethod(object, name, line, source) {
-      if (typeof object?.[name] === "function") return object;
-      const fault = name === Symbol.iterator ? "is not a list" : `has no method "${String(name)}"`;
-      const advice = name in Array.prototype ? pointToList(object, source) : "";
-      throw missing(`${source} ${fault}. ${describe(object)}${advice}`, object, line, source, true);
+    options(value) {
+      if (typeof value === "object" && value !== null) optionObjects.add(value);
+      return value;
     },
   };
 }

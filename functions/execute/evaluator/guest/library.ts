@@ -1,11 +1,15 @@
-/** The host's `Intl`, which the engine lacks. Both take and give plain text. */
+import type { Faults } from "./faults.ts";
+import type { Integers } from "./integers.ts";
+
+/** The host's `Intl`, which the engine lacks, and its reading of dates. They take plain text. */
 export type Locales = {
   format(request: string): string;
   compare(left: string, right: string, settings: string): number;
+  parseDate(text: string): number;
 };
 
 /** Makes the engine's standard library behave as models expect, and the same on every run. */
-export function installLibrary(locales: Locales): void {
+export function installLibrary(locales: Locales, { stop }: Faults, { parseExactly }: Integers): void {
   const define = (object: object, name: string, value: unknown): void => {
     Object.defineProperty(object, name, { value, writable: true, configurable: true });
   };
@@ -26,28 +30,56 @@ export function installLibrary(locales: Locales): void {
   define(String.prototype, "localeCompare", function (this: string, other: unknown, ...settings: unknown[]) {
     return locales.compare(String(this), String(other), settings.length ? JSON.stringify(settings) : "[]");
   });
+  const unsupported = (message: string): Error => stop(message, { code: "plan_unsupported" });
+  const lacking = (object: object, names: RegExp): object =>
+    new Proxy(object, {
+      get(_object, name) {
+        if (!names.test(String(name))) return Reflect.get(object, name);
+        throw unsupported(`Intl's ${String(name)} is not supported. Use format, toLocaleString or localeCompare.`);
+      },
+    });
   // A proxy can be called with `new` or without, as Intl's constructors can.
   const formatter = (method: string): unknown => {
-    const create = (_target: unknown, [locale, options]: unknown[]): object => ({
-      format: (value: unknown = Date.now()) => format(method, value, locale, options),
-    });
+    const create = (_target: unknown, [locale, options]: unknown[]): object =>
+      lacking(
+        { format: (value: unknown = Date.now()) => format(method, value, locale, options) },
+        /^(format.|resolvedOptions)/,
+      );
     return new Proxy(Object, { construct: create, apply: (target, _this, args) => create(target, args) });
   };
-  define(globalThis, "Intl", { NumberFormat: formatter("number"), DateTimeFormat: formatter("date") });
+  const intl = { NumberFormat: formatter("number"), DateTimeFormat: formatter("date") };
+  define(globalThis, "Intl", lacking(intl, /^(?!NumberFormat|DateTimeFormat)[A-Z][a-z]+([A-Z][a-z]+)*$/));
+
+  // The engine has its own idea of which texts are dates, and takes "0000-00-00" for one.
+  const parseDate = (text: unknown): number => locales.parseDate(String(text));
+  const dates = new Proxy(Date, {
+    construct: (Native, args) =>
+      Reflect.construct(Native, args.length === 1 && typeof args[0] === "string" ? [parseDate(args[0])] : args),
+  });
+  define(Date, "parse", parseDate);
+  define(Date.prototype, "constructor", dates);
+  define(globalThis, "Date", dates);
+  define(JSON, "parse", parseExactly);
 
   define(Math, "random", () => {
-    throw new Error("Math.random is not supported, as the code must give the same result each time it runs.");
+    throw unsupported("Math.random is not supported, as the code must give the same result each time it runs.");
   });
 
-  function clone(value: unknown): unknown {
+  function clone(value: unknown, copies: Map<unknown, unknown>): unknown {
     if (typeof value !== "object" || value === null) return value;
-    if (Array.isArray(value)) return value.map(clone);
+    if (copies.has(value)) return copies.get(value);
     if (value instanceof Date) return new Date(value);
-    if (value instanceof Set) return new Set([...value].map(clone));
-    const entries = clone(value instanceof Map ? [...value] : Object.entries(value)) as [string, unknown][];
-    return value instanceof Map ? new Map(entries) : Object.fromEntries(entries);
+    if (value instanceof RegExp) return new RegExp(value);
+    if (value instanceof Error) return new (value.constructor as ErrorConstructor)(value.message);
+    const copy = value instanceof Set ? new Set() : value instanceof Map ? new Map() : Array.isArray(value) ? [] : {};
+    copies.set(value, copy);
+    const inner = (part: unknown): unknown => clone(part, copies);
+    if (copy instanceof Set) for (const item of value as Set<unknown>) copy.add(inner(item));
+    else if (copy instanceof Map) for (const [key, item] of value as typeof copy) copy.set(inner(key), inner(item));
+    else Object.assign(copy, Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(item)])));
+    return copy;
   }
-  define(globalThis, "structuredClone", clone);
+  define(globalThis, "structuredClone", (value: unknown) => clone(value, new Map()));
 
   // As JSON, each of these would be an empty object.
   define(Set.prototype, "toJSON", function (this: Set<unknown>) {

@@ -1,13 +1,22 @@
 import type { Failure } from "../../../../shared/errors.ts";
 import type { Json, JsonObject } from "../../../../shared/json.ts";
-import type { GuestOutcome, Site } from "../protocol.ts";
-import type { CallOutcome, PlanCall } from "../types.ts";
-import type { Control, Path } from "./control.ts";
-import type { Faults } from "./faults.ts";
-import type { Fiber, Scheduler, Steps } from "./scheduler.ts";
-import type { StandIns } from "./stand-ins.ts";
+import type { Site, Use } from "../protocol.ts";
+import type { CallOutcome, Mark, PlanCall } from "../types.ts";
+import type { Path } from "./control.ts";
+import type { createOutcomes } from "./outcomes.ts";
+import type { Fiber, Steps } from "./scheduler.ts";
+import type { Runtime } from "./source.ts";
 
-export type PlanSetup = { ordered: [string, boolean][]; globals: string[]; params: JsonObject; variables: JsonObject };
+export type PlanSetup = {
+  ordered: [string, boolean][];
+  globals: string[];
+  params: JsonObject;
+  variables: JsonObject;
+  marks: Mark[];
+};
+
+type Settlement = { outcome: CallOutcome; size: number; returns?: JsonObject };
+type Pending = { sleepers: Fiber[]; settlement?: Settlement };
 
 export type PlanRuntime = {
   variables: Record<string, unknown>;
@@ -18,33 +27,38 @@ export type PlanRuntime = {
   call(tool: string, args: unknown[], site: Site, path: Path): Steps;
   end(how: string, args: unknown[], line: number): Steps;
   start(setup: PlanSetup): void;
-  settle(id: string, outcome: CallOutcome): void;
-  seal(): void;
+  settle(id: string, settlement: Settlement): void;
+  /** `needed` are the variables that the plan is sure to use, and never tests. */
+  seal(needed: [string, Use][]): void;
   /** Runs all that can run, and gives the JSON of a PlanOutput. */
   flush(): string;
 };
 
-export function createPlan(scheduler: Scheduler, control: Control, faults: Faults, standIns: StandIns): PlanRuntime {
+export function createPlan(runtime: Runtime, makeOutcomes: typeof createOutcomes): PlanRuntime {
+  const { scheduler, control, faults, standIns, absences, shapes, carrying } = runtime;
   const { raise, stop } = faults;
   const { stringify } = JSON;
   const globals: Record<string, unknown> = Object.create(null);
   const variables: Record<string, unknown> = Object.create(globals);
+  const outcomes = makeOutcomes(runtime, variables);
   const statements = scheduler.newGroup();
-  const pending = new Map<string, { sleepers: Fiber[]; outcome?: CallOutcome }>();
+  const pending = new Map<string, Pending>();
+  const awaitingSeal: Fiber[] = [];
+  let needed: [string, Use][] = [];
   const uses = new Map<string, number>();
   let ordered = new Map<string, boolean>();
   let issued: string[] = [];
   let sealed = false;
   let outcome: string | undefined;
 
-  function checkValue(value: unknown, key: string, line: number): void {
-    standIns.refuseWithheld(value);
-    if (typeof value === "function" || (typeof value === "number" && !Number.isFinite(value))) {
-      const what = typeof value === "function" ? "a function" : value;
-      throw stop(`${key} is ${what}, which cannot be passed on as data.`, { code: "plan_error", line });
+  /** A misspelt field that a later line is sure to fail on stops the plan now, before a write leaves the job half done. */
+  function* foresee(): Steps<void> {
+    if (!Object.values(variables).some(absences.absenceOf)) return;
+    if (!sealed) yield* scheduler.sleep(awaitingSeal);
+    for (const [name, use] of needed) {
+      if (!absences.absenceOf(variables[name])?.isLost)
+        absences.held(variables[name], use === "opened" ? undefined : use);
     }
-    if (typeof value !== "object" || value === null) return;
-    for (const name of Object.keys(value)) checkValue((value as JsonObject)[name], `The value of "${name}"`, line);
   }
 
   /** A site that runs again on the same path, as in a loop's condition, is numbered. */
@@ -62,20 +76,27 @@ export function createPlan(scheduler: Scheduler, control: Control, faults: Fault
       return yield* end(tool, args, line);
     control.ensureCanWait(line);
     if (!ordered.has(tool)) throw raise(`There is no tool named ${tool}.`, { code: "unknown_tool", line }, TypeError);
-    if (ordered.get(tool)) yield* scheduler.turn();
+    if (ordered.get(tool)) {
+      yield* scheduler.turn();
+      yield* foresee();
+    }
     while (args.length && args.at(-1) === undefined) args.pop();
     const id = stepId(path, label);
-    const text = stringify({ id, tool, args: args as Json[], line, title } satisfies PlanCall);
-    // JSON would turn NaN into null.
-    if (text.includes("null")) for (const argument of args) checkValue(argument, "An argument", line);
-    const waiting: { sleepers: Fiber[]; outcome?: CallOutcome } = { sleepers: [] };
+    const text = outcomes.serialize(
+      { id, tool, args: args as Json[], line, title } satisfies PlanCall,
+      args,
+      "An argument",
+      line,
+    );
+    const waiting: Pending = { sleepers: [] };
     pending.set(id, waiting);
     issued.push(text);
     yield* scheduler.sleep(waiting.sleepers);
-    const result = waiting.outcome as CallOutcome;
+    const { outcome: result, size, returns } = waiting.settlement as Settlement;
     if ("withheld" in result) return standIns.withhold(id);
     if ("value" in result) {
       standIns.noteResult(result.value, result.supplied && id);
+      shapes.noteData(result.value, size, tool, returns);
       return result.value;
     }
     const { details, message, ...fields } = result.error;
@@ -87,63 +108,7 @@ export function createPlan(scheduler: Scheduler, control: Control, faults: Fault
   function* end(how: string, args: unknown[], line: number): Steps<void> {
     control.ensureCanWait(line);
     yield* scheduler.turn();
-    const value = (args.length > 1 && how === "summarize" ? args : args[0]) as Json;
-    if (typeof value === "function" && how !== "summarize") checkValue(value, `The argument of ${how}`, line);
-    const isReturn = how === "return";
-    const answer = (): string => stringify({ kind: "answer", value: value ?? null } satisfies GuestOutcome);
-    if (isReturn && args.length) throw faults.ending({ outcome: answer, isReturn });
-    if (how === "answer") {
-      const text = answer();
-      throw faults.ending({ outcome: () => text, isReturn });
-    }
-    const rest =
-      how === "fail"
-        ? { kind: "failed", error: { code: "gave_up", message: reasonIn(value) } }
-        : JSON.parse(show({ kind: "summarize", explicit: !isReturn, values: value }));
-    throw faults.ending({ outcome: () => withVariables(rest), isReturn });
-  }
-
-  function reasonIn(value: unknown): string {
-    return value instanceof Error ? value.message : String(value ?? "The plan gave up, and gave no reason.");
-  }
-
-  function show(value: unknown): string {
-    const shown = (part: unknown): unknown => {
-      if (standIns.isWithheld(part)) return "(marked done, with no result)";
-      if (Array.isArray(part)) return part.map(shown);
-      if (part?.constructor !== Object) return part;
-      return Object.fromEntries(Object.entries(part).map(([name, each]) => [name, shown(each)]));
-    };
-    return stringify(standIns.any ? shown(value) : value);
-  }
-
-  function withVariables(rest: object): string {
-    const fields = Object.entries(variables).flatMap(([name, value]) => {
-      try {
-        const text = show(value);
-        return text === undefined ? [] : `${stringify(name)}:${text}`;
-      } catch {
-        // It holds a cycle.
-        return [];
-      }
-    });
-    return `{"variables":{${fields.join()}},${stringify(rest).slice(1)}`;
-  }
-
-  function failed(error: unknown): string {
-    if (faults.isEnding(error)) {
-      try {
-        return error.outcome();
-      } catch (fault) {
-        return failed(fault);
-      }
-    }
-    const { code = "plan_error", line, callId, unfitCallId, tool } = faults.originOf(error) ?? {};
-    const { message = error, stack } = Object(error) as { message?: unknown; stack?: unknown };
-    let text = typeof message === "string" ? message : (stringify(message) ?? "undefined was thrown");
-    if (callId !== undefined) text = `${tool} failed: ${text}`;
-    const trace = faults.originOf(error) && unfitCallId === undefined ? undefined : String(stack);
-    return withVariables({ kind: "failed", error: { code, message: text, stack: trace }, line, callId, unfitCallId });
+    throw outcomes.endingFor(how, args, line);
   }
 
   return {
@@ -161,10 +126,11 @@ export function createPlan(scheduler: Scheduler, control: Control, faults: Fault
         else delete variables[name];
       };
     },
-    refusal: ({ code, message }) => stop(message, { code }),
+    refusal: ({ code, message }) => stop(message, { code, hasLine: true }),
     add(needs, body) {
       function* run(): Steps<void> {
         yield* needs === "all" ? scheduler.turn() : scheduler.after(needs);
+        if (needs === "all") scheduler.running().follows = statements.fibers.slice(0, scheduler.running().index);
         yield* body(["", ""]);
       }
       scheduler.spawn(statements, run());
@@ -184,29 +150,35 @@ export function createPlan(scheduler: Scheduler, control: Control, faults: Fault
         },
       };
       Object.assign(variables, setup.variables);
-      // No user should be shown "[object Object]".
-      Object.defineProperty(Object.prototype, "toString", {
-        value(this: unknown) {
-          return stringify(this);
-        },
-      });
+      carrying.unpack(variables, setup.marks);
+      shapes.noteData([setup.params], 0);
+      shapes.noteData({ ...variables }, 0);
+      // No user should be shown "[object Object]". `Object.prototype.toString.call(value)` still gives the type.
+      const native = Object.prototype.toString;
+      function asJson(this: unknown): string {
+        return stringify(this);
+      }
+      asJson.call = (value: unknown): string => native.call(value);
+      Object.defineProperty(Object.prototype, "toString", { value: asJson });
     },
-    settle(id, result) {
+    settle(id, settlement) {
       const waiting = pending.get(id);
       if (!waiting) return;
       pending.delete(id);
-      waiting.outcome = result;
+      waiting.settlement = settlement;
       scheduler.wake(waiting.sleepers);
     },
-    seal() {
+    seal(given) {
       sealed = true;
+      needed = given;
+      scheduler.wake(awaitingSeal);
     },
     flush() {
       scheduler.runReady();
       const first = statements.fibers[statements.failedAt];
       const isOver = faults.isEnding(first?.result) || (sealed && statements.ended === statements.fibers.length);
       if (outcome === undefined && isOver) {
-        outcome = first ? failed(first.result) : withVariables({ kind: "summarize", explicit: false });
+        outcome = outcomes.ofThrown(first ? first.result : outcomes.endingFor("return", [], 0));
       }
       const calls = issued.join();
       issued = [];

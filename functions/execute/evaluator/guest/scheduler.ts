@@ -9,6 +9,10 @@ export type Fiber = {
   result?: unknown;
   awaitingEnd: Fiber[];
   awaitingTurn: Fiber[];
+  /** Siblings that it has waited for. */
+  follows?: Fiber[];
+  /** The lists that it last went through, by their place in the plan's text. */
+  lists?: Map<string, unknown[]>;
 };
 
 /** Fibers in the order in which top-to-bottom evaluation would run them. */
@@ -27,6 +31,7 @@ export type Scheduler = {
   newGroup(): Group;
   spawn(group: Group, steps: Steps): void;
   runReady(): void;
+  running(): Fiber;
   /** Puts the running fiber on a list, and goes on when the list is woken. */
   sleep(list: Fiber[]): Steps<void>;
   wake(list: Fiber[]): void;
@@ -102,6 +107,7 @@ export function createScheduler(): Scheduler {
       if (needed.state === "running") yield* sleep(needed.awaitingEnd);
       if (needed.state !== "done") yield* skip(current);
     }
+    current.follows = indexes.map((index) => current.group.fibers[index] as Fiber);
   }
 
   function* turn(within?: "iteration"): Steps<void> {
@@ -121,5 +127,5 @@ export function createScheduler(): Scheduler {
     return group;
   }
 
-  return { newGroup, spawn, runReady, sleep, wake, after, turn, fork };
+  return { newGroup, spawn, runReady, running: () => current, sleep, wake, after, turn, fork };
 }

@@ -1,17 +1,38 @@
-import type { Entry } from "../protocol.ts";
-import { createControl } from "./control.ts";
-import { createFaults } from "./faults.ts";
+import type { DataNotes, Entry } from "../protocol.ts";
+import { type Absences, createAbsences } from "./absences.ts";
+import { type Carrying, createCarrying } from "./carrying.ts";
+import { type Control, createControl } from "./control.ts";
+import { createFaults, type Faults } from "./faults.ts";
 import { createFields } from "./fields.ts";
+import { createIntegers, type Integers } from "./integers.ts";
 import { installLibrary, type Locales } from "./library.ts";
+import { createOutcomes } from "./outcomes.ts";
 import { createPlan } from "./plan.ts";
-import { createScheduler } from "./scheduler.ts";
+import { createScheduler, type Scheduler } from "./scheduler.ts";
 import { startScript } from "./script.ts";
-import { createStandIns } from "./stand-ins.ts";
+import { createShapes, type Shapes } from "./shapes.ts";
+import { createStandIns, type StandIns } from "./stand-ins.ts";
+
+export type Runtime = {
+  scheduler: Scheduler;
+  faults: Faults;
+  control: Control;
+  standIns: StandIns;
+  absences: Absences;
+  shapes: Shapes;
+  integers: Integers;
+  carrying: Carrying;
+};
 
 // The functions in this folder run inside the VM, which is given their text. So each must stand alone: it may import
 // types, but no values, and may use nothing else from its own file.
 const parts = {
+  createAbsences,
+  createCarrying,
   createControl,
+  createIntegers,
+  createOutcomes,
+  createShapes,
   createFaults,
   createFields,
   createPlan,
@@ -23,22 +44,43 @@ const parts = {
 
 function boot(guest: typeof parts, locales: Locales): Record<Entry | "flush", (...args: string[]) => unknown> {
   const { parse } = JSON;
-  guest.installLibrary(locales);
   const scheduler = guest.createScheduler();
   const faults = guest.createFaults();
   const control = guest.createControl(scheduler, faults);
   const standIns = guest.createStandIns(faults);
-  const plan = guest.createPlan(scheduler, control, faults, standIns);
+  const absences = guest.createAbsences(faults);
+  const shapes = guest.createShapes(scheduler);
+  const integers = guest.createIntegers(faults);
+  const carrying = guest.createCarrying(faults, standIns, absences);
+  const runtime = { scheduler, faults, control, standIns, absences, shapes, integers, carrying };
+  const plan = guest.createPlan(runtime, guest.createOutcomes);
+  const forPlans = {
+    ...faults,
+    ...absences,
+    ...integers,
+    ...guest.createFields(runtime),
+    ...control,
+    ...plan,
+    standIns,
+  };
+  guest.installLibrary(locales, faults, integers);
   let flush = plan.flush;
+
+  function read(notes: string): DataNotes {
+    const found = parse(notes) as DataNotes;
+    for (const digits of found.integers) integers.integer(digits);
+    return found;
+  }
+
   return {
-    startPlan(setup = "") {
-      Object.assign(globalThis, {
-        plan: { ...faults, ...guest.createFields(faults, standIns), standIns, ...control, ...plan },
-      });
+    startPlan(setup = "", notes = "") {
+      Object.assign(globalThis, { plan: forPlans });
+      read(notes);
       plan.start(parse(setup));
     },
-    settle: (id = "", outcome = "") => plan.settle(parse(id), parse(outcome)),
-    seal: plan.seal,
+    settle: (id = "", outcome = "", notes = "") =>
+      plan.settle(parse(id), { outcome: parse(outcome), size: outcome.length, returns: read(notes).returns }),
+    seal: (needed = "") => plan.seal(parse(needed)),
     startScript(code = "", input = "") {
       flush = guest.startScript(parse(code), parse(input));
     },

@@ -1,0 +1,66 @@
+import type { Binding } from "../../../../shared/plan/scope.ts";
+import { longInteger, type Node, type NodeOf } from "../../../../shared/plan/syntax.ts";
+import type { Use } from "../protocol.ts";
+import { target } from "./assignments.ts";
+import { type Emitter, mention, variable } from "./emitter.ts";
+import { expression } from "./expressions.ts";
+
+/** An operand that must not be the digits of an integer past 2^53. */
+export function exact(code: string): string {
+  return `(typeof($t=${code})=="string"?$.exact($t):$t)`;
+}
+
+/** A comparison is the one use that a withheld result cannot itself notice. */
+export function comparand(emitter: Emitter, node: Node, use: Use = "compared"): string {
+  const code = expression(emitter, node, use);
+  return /^(Literal|BinaryExpression)$/.test(node.type)
+    ? code
+    : `($t=${code},$.standIns.any&&$.standIns.refuseWithheld($t),$t)`;
+}
+
+/** A value that goes into text. */
+export function inText(emitter: Emitter, node: Node): string {
+  const code = expression(emitter, node);
+  if (!/^(Identifier|(Member|Call|Await)Expression)$/.test(node.type)) return code;
+  return `(($t=${code})===void 0?$.blank(${mention(emitter, node)}):$t)`;
+}
+
+export function unary(emitter: Emitter, { operator, argument }: NodeOf<"UnaryExpression">): string {
+  if (operator === "delete") return `(delete ${target(emitter, argument)})`;
+  if (operator === "typeof" && argument.type === "Identifier") {
+    const binding = emitter.scopes.bindingOf(argument) as Binding;
+    emitter.uses.push([binding, "tested"]);
+    return `(typeof $.held(${variable(binding)},"tested"))`;
+  }
+  return `(${operator} ${expression(emitter, argument, /^(!|typeof)$/.test(operator) ? "tested" : undefined)})`;
+}
+
+function isNullish(node: Node): boolean {
+  return node.type === "Identifier" ? node.name === "undefined" : node.type === "Literal" && node.raw === "null";
+}
+
+function isText(node: Node): boolean {
+  if (node.type === "BinaryExpression") return node.operator === "+" && (isText(node.left) || isText(node.right));
+  return node.type === "TemplateLiteral" || (node.type === "Literal" && typeof node.value === "string");
+}
+
+function isShortNumber(node: Node): boolean {
+  return node.type === "Literal" && typeof node.value === "number" && !longInteger(node);
+}
+
+export function binary(emitter: Emitter, node: NodeOf<"BinaryExpression">): string {
+  const { left, operator, right } = node;
+  const sides = [left, right];
+  const joined = (emit: (side: Node) => string): string => `(${sides.map(emit).join(` ${operator} `)})`;
+  if (/^([!=]==?|[<>]=?|instanceof)$/.test(operator)) {
+    const tests = /^[!=]=/.test(operator) && sides.some(isNullish);
+    return joined((side) => comparand(emitter, side, tests ? "tested" : "compared"));
+  }
+  if (operator === "in") return joined((side) => expression(emitter, side, side === left ? "compared" : "opened"));
+  if (isText(node)) return joined((side) => inText(emitter, side));
+  if (operator === "+" && !sides.some(isShortNumber))
+    return `$.plus(${sides.map((side) => expression(emitter, side))})`;
+  // A product or a quotient is a quantity, not an id, and is rounded like any other.
+  const isExact = !/^[*/]/.test(operator);
+  return joined((side) => (isExact && !isShortNumber(side) ? exact : String)(expression(emitter, side)));
+}

@@ -1,0 +1,61 @@
+import type { Faults } from "./faults.ts";
+
+export type Integers = {
+  /** Notes the digits of an integer past 2^53, and gives them back. */
+  integer(digits: string): string;
+  /** An operand of arithmetic that has to be exact. */
+  exact<Value>(value: Value): Value;
+  plus(left: unknown, right: unknown): unknown;
+  /** The right side of `+=`. */
+  addend(left: unknown, right: unknown): unknown;
+  /** Stops the plan if JSON that it passes on has such an integer in its rounded form. */
+  refuseRounded(json: string, line: number): void;
+  parseExactly(text: string, reviver?: (key: string, value: unknown) => unknown): unknown;
+};
+
+/** An integer past 2^53 is a string of its digits, which JavaScript would round as soon as it took it for a number. */
+export function createIntegers({ stop }: Faults): Integers {
+  const { parse } = JSON;
+  const known = new Set<string>();
+  const roundings = new Map<string, string>();
+  const isLong = (text: string): boolean => text.length > 15 && /^-?\d+$/.test(text) && !Number.isSafeInteger(+text);
+  const advice = "Pass it on as it is, or compute with BigInt(…).";
+
+  function integer(digits: string): string {
+    const unsigned = digits.replace("-", "");
+    known.add(unsigned);
+    roundings.set(String(Number(unsigned)), unsigned);
+    return digits;
+  }
+
+  function exact<Value>(value: Value): Value {
+    if (typeof value !== "string" || !isLong(value)) return value;
+    throw stop(`${value} is too large for exact arithmetic. ${advice}`, { code: "plan_error" });
+  }
+
+  function addend(left: unknown, right: unknown): unknown {
+    if (typeof left === "number") exact(right);
+    else if (typeof right === "number") exact(left);
+    return right;
+  }
+
+  return {
+    integer,
+    exact,
+    addend,
+    plus: (left, right) => (left as number) + ((typeof left === typeof right ? right : addend(left, right)) as number),
+    refuseRounded(json, line) {
+      for (const text of (known.size && json.match(/\d\.\d+e\+\d+|\d{16,}/g)) || []) {
+        if (!roundings.has(text) || known.has(text)) continue;
+        throw stop(`${roundings.get(text)} was rounded to ${text}. ${advice}`, { code: "plan_error", line });
+      }
+    },
+    parseExactly(text, reviver) {
+      if (!/\d{16}/.test(text)) return parse(text, reviver);
+      // So that text which is not JSON throws as it would have.
+      parse(text);
+      const quote = (token: string): string => (isLong(token) ? `"${integer(token)}"` : token);
+      return parse(String(text).replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, quote), reviver);
+    },
+  };
+}
