@@ -148,6 +148,10 @@ export function longInteger(node: Node): string | undefined {
   return /^(\d+|0[box][\da-f]+)$/i.test(written) ? String(BigInt(written)) : undefined;
 }
 
+export function longIntegersIn(text: string): string[] {
+  return [...new Set(text.match(/(?<![\d.])\d{16,}/g))].filter((digits) => !Number.isSafeInteger(Number(digits)));
+}
+
 /** The name of a field or key, when the text alone gives it. */
 export function keyName(node: NodeOf<"MemberExpression" | "Property">): string | undefined {
   const key = node.type === "Property" ? node.key : node.property;

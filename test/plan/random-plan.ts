@@ -1,8 +1,24 @@
 type Names = { numbers: string[]; lists: string[]; objects: string[]; functions: string[] };
 type Place = Names & { depth: number; inLoop: boolean; inFunction: boolean };
 
-/** Writes a plan that is also plain JavaScript, from a list of choices. Shorter lists give simpler plans. */
-export function randomPlan(choices: number[]): string {
+/** No row has this field. */
+export const MISSPELT = "opz";
+
+const OPENING = `n = 1
+l = [2, 3]
+o = { n: 5 }
+rows = list()
+table = { 1: 4, 2: 5 }
+pattern = /1/g
+date = new Date(5)
+map = new Map([[2, o], [1, { n: 1 }]])
+set = new Set([7n])`;
+
+/**
+ * Writes one or two plans that are also plain JavaScript, from a list of choices. The second carries on with the
+ * variables of the first. Shorter lists give simpler plans.
+ */
+export function randomPlans(choices: number[]): string[] {
   let used = 0;
   let serial = 0;
   const roll = (sides: number) => (choices[used++] ?? 0) % sides;
@@ -30,6 +46,34 @@ export function randomPlan(choices: number[]): string {
       () => (roll(3) ? `read({ a: ${number(deeper)}, b: ${number(deeper)} })` : `write(${number(deeper)})`),
       () => (place.functions.length ? `${pick(place.functions)}(${number(deeper)})` : "read(1)"),
       () => `${list(deeper)}.reduce((sum, item) => sum + ${number(inner(deeper, {}, "item"))}, 0)`,
+      () => optional(deeper),
+      () => stateful(deeper),
+    ])();
+  }
+
+  function optional(place: Place): string {
+    const field = roll(12) === 11 ? MISSPELT : "opt";
+    const row = `rows[${roll(3)}]`;
+    return pick([
+      () => `rows.filter(row => row.${field} !== ${number(place)}).length`,
+      () => `rows.map(row => read({ a: row.${field} }))[1]`,
+      () => `(${row}.${field} ?? ${number(place)})`,
+      () => `(({ ${field} }) => ${field} ? ${field} : ${number(place)})(${row})`,
+      () => `(({ unit } = {}) => unit === 1 ? 2 : 3)(${pick(["", "{ unit: 1 }", "{}"])})`,
+      () => `(found => found ? found + 1 : 0)(table[${number(place)}])`,
+      () => `write({ a: ${row}.${field} })`,
+    ])();
+  }
+
+  function stateful(place: Place): string {
+    return pick([
+      () => `Number(pattern.test(${number(place)} + "1"))`,
+      () => "pattern.lastIndex",
+      () => "map.values().next().value.n",
+      () => `map.set(${number(place)}, { n: 2 }).size`,
+      () => `Number(set.has(7n))`,
+      () => `date.setTime(date.getTime() + ${number(place)})`,
+      () => `Number(date > new Date(${number(place)}))`,
     ])();
   }
 
@@ -71,6 +115,8 @@ export function randomPlan(choices: number[]): string {
     };
     const block = (more: Partial<Place> = {}, ...numbers: string[]) =>
       `{\n${statements(inner(place, more, ...numbers), 4)}\n}`;
+    // JavaScript has no way to keep a jump in a finally block from cancelling an answer.
+    const last = () => `{ (() => ${block({ inLoop: false, inFunction: true })})() }`;
     const item = fresh();
     const simple = [
       () => declare("numbers", `read(${number(place)})`),
@@ -84,13 +130,26 @@ export function randomPlan(choices: number[]): string {
       () => collecting(place),
     ];
     const leave = () =>
-      pick([place.inLoop ? "break" : ";", place.inLoop ? "continue" : ";", "answer(n)", "throw new Error('own')"]);
+      pick([
+        place.inLoop ? "break" : ";",
+        place.inLoop ? "continue" : ";",
+        "answer(n)",
+        "fail('no')",
+        place.inFunction ? "return 2" : "return n",
+        "throw new Error('own')",
+      ]);
     const compound = [
       () => `if (${number(place)} % 2) ${block()}\nelse ${block()}`,
       () => `if (${number(place)} % 4 === 1) ${place.inFunction && roll(2) ? "return 3" : leave()}`,
       () => `for (let ${item} of ${list(place)}) ${block({ inLoop: true }, item)}`,
-      () => `try ${block()} catch (error) { l.push(error.message.length) }`,
-      () => `try ${block()} catch ${block()} finally ${block()}`,
+      () => `try ${block()} catch (error) { l.push(error.status ?? error.name.length) }`,
+      () => `try ${block()} catch ${block()} finally ${last()}`,
+      () => `try ${block()} finally ${last()}`,
+      () => `try { ${statement(inner(place))}\n${leave()} } finally { write(${number(place)}) }`,
+      () => `try { write(rows[${roll(3)}].more.n) } catch { write(${number(place)}) }`,
+      () =>
+        `{ const ${item} = ${list(place)}.values(); n += read(${item}.next().value ?? 0) + read([...${item}]) + read([...${item}]) }`,
+      () => `{ let ${item} = rows[${roll(3)}].opt; if (${item}) ${block({}, item)} }`,
       () => `${list(place)}.forEach(${callback(place)})`,
       () => declare("functions", callback(place)),
       () => `try { ${number(place)}; var ${item} = ${number(place)} } catch {}\nl.push(${item} ?? -1)`,
@@ -114,6 +173,9 @@ export function randomPlan(choices: number[]): string {
     inLoop: false,
     inFunction: false,
   };
-  const body = statements(top, 10);
-  return `n = 1\nl = [2, 3]\no = { n: 5 }\n${body}\nanswer([${[...top.numbers, ...top.lists, ...top.objects]}])`;
+  const bodies = [`${OPENING}\n${statements(top, 8)}`];
+  // A function is not carried over.
+  if (roll(2)) bodies.push(statements(Object.assign(top, { functions: [] }), 6));
+  const ending = `answer([${[...top.numbers, ...top.lists, ...top.objects]}, date, [...map], pattern.lastIndex])`;
+  return [...bodies.slice(0, -1), `${bodies.at(-1)}\n${ending}`];
 }

@@ -2,6 +2,7 @@ import { type Failure, failureOf, messageOf } from "../../../shared/errors.ts";
 import type { JsonObject } from "../../../shared/json.ts";
 import { nearNames } from "../../../shared/near-names.ts";
 import { PLAN_GLOBALS } from "../../../shared/plan/globals.ts";
+import { longIntegersIn } from "../../../shared/plan/syntax.ts";
 import type { Statement } from "../../../shared/plan/types.ts";
 import { PlanCompiler } from "./compiler/compiler.ts";
 import type { PlanSetup } from "./guest/plan.ts";
@@ -12,11 +13,7 @@ import type { Evaluation, EvaluationOptions, PlanCall, PlanOutcome } from "./typ
 export { warmSandbox } from "./sandbox.ts";
 
 function notesOn(json: string, returns?: JsonObject): string {
-  const long = new Set(json.match(/(?<![\d.])\d{16,}/g));
-  return JSON.stringify({
-    integers: [...long].filter((digits) => !Number.isSafeInteger(Number(digits))),
-    returns,
-  } satisfies DataNotes);
+  return JSON.stringify({ integers: longIntegersIn(json), returns } satisfies DataNotes);
 }
 
 export function startEvaluation(options: EvaluationOptions): Evaluation {

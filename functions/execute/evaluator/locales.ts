@@ -45,7 +45,7 @@ export const locales: Locales = {
   format(request) {
     const [method, text, locale, options] = JSON.parse(request) as [string, string, Locale, object | null];
     const settings = JSON.stringify([locale, options]);
-    if (method === "number") return numberFormat(settings).format(Number(text));
+    if (method === "number") return numberFormat(settings).format(text as `${number}`);
     if (method === "date") return dateFormat(settings).format(Number(text));
     const date = new Date(Number(text));
     const name: DateMethod =

@@ -54,10 +54,21 @@ function patternOf(node: Node | null): Pattern | undefined {
   return { isList: false, parts };
 }
 
+/** All the fields that a pattern takes, if its text gives them. */
+function namesIn(node: Node): (string | undefined)[] | undefined {
+  if (node.type !== "ObjectPattern") return undefined;
+  const names = node.properties.map((property) => (property.type === "Property" ? keyName(property) : undefined));
+  return names.includes(undefined) ? undefined : names;
+}
+
 export function assign(emitter: Emitter, left: Node, value: string, source?: Node): string {
   if (left.type === "AssignmentPattern") {
     const given = `(($t=$.held(${value},"tested"))===void 0?${expression(emitter, left.right, useIn(left.left))}:$t)`;
-    return assign(emitter, left.left, left.right.type === "ObjectExpression" ? `$.options(${given})` : given);
+    return assign(
+      emitter,
+      left.left,
+      left.right.type === "ObjectExpression" ? `$.options(${given},${quote(namesIn(left.left))})` : given,
+    );
   }
   const pattern = patternOf(left);
   if (!pattern) return `(${target(emitter, left)}=${value})`;

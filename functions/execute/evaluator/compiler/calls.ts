@@ -120,7 +120,7 @@ function iterate(emitter: Emitter, node: Call, settled = false): string | undefi
     for (const change of collecting.changes) emitter.inTurn.add(change);
     for (const binding of effects.writes) emitter.assignedInTurn.add(binding);
     const [changed, read] = [collecting.changed, collecting.read].map((bindings) => `[${bindings.map(variable)}]`);
-    overlap = `$items=>$.areApart($items,${collecting.changesItems},()=>[${changed},${read}])`;
+    overlap = `(...$a)=>$.areApart(...$a,${collecting.changesItems},()=>[${changed},${read}])`;
   }
 
   const receiver =
@@ -147,7 +147,8 @@ function allSettled(emitter: Emitter, argument: Node): string | undefined {
   }
   if (node.type !== "ArrayExpression") return undefined;
   const parts = node.elements.map((element) => {
-    if (element?.type !== "SpreadElement") return thunk(`[yield* $.settled(${thunk(list(emitter, [element]))})]`);
+    if (element?.type !== "SpreadElement")
+      return thunk(`[yield* $.settled(${thunk(element ? expression(emitter, element, "data") : "void 0")})]`);
     const spread = element.argument;
     return thunk(allSettled(emitter, spread) ?? `$g.Promise.allSettled(${expression(emitter, spread)})`);
   });

@@ -6,6 +6,7 @@ import {
   children,
   isFunction,
   lineOf,
+  longIntegersIn,
   type Node,
   type ParsedStatement,
   parseStatement,
@@ -96,7 +97,7 @@ export class PlanCompiler {
     });
     for (const [binding, use] of uses) {
       if (use === "tested" || use === "kept") this.tested.add(binding);
-      else if (!branches) this.needed.push([binding, use]);
+      else if (!branches && !binding.serial) this.needed.push([binding, use]);
     }
   }
 
@@ -154,8 +155,9 @@ export class PlanCompiler {
     try {
       refuseUnsupported(node, scopes, callees.isTool);
       const code = statement(emitter, node, "answer");
+      const noted = longIntegersIn(text).map((digits) => `$.integer("${digits}");`);
       this.noteUses(node, emitter.uses);
-      return this.script(code, this.ordering.place(this.lines.length, effects.of(node)), line);
+      return this.script(noted.join("") + code, this.ordering.place(this.lines.length, effects.of(node)), line);
     } catch (error) {
       return this.refusal(error, line);
     }

@@ -22,7 +22,7 @@ export type Emitter = {
   assignedInTurn: Set<Binding>;
   /** Expressions whose value is already in `$t`. */
   evaluated: Set<Node>;
-  /** Each read of a top-level variable. */
+  /** Each read of a variable. */
   uses: [Binding, Use][];
 };
 

@@ -27,14 +27,11 @@ export function expression(emitter: Emitter, node: Node, use?: Use): string {
   if (digits) return `$.integer("${digits}")`;
   switch (node.type) {
     case "Identifier": {
-      const binding = emitter.scopes.bindingOf(node) as Binding;
-      const code = variable(binding);
-      const value =
-        binding.serial || binding.isVar ? code : `(${code}??$.variable(${quote(node.name)},${lineOf(node)}))`;
-      if (emitter.scopes.isGlobal(node)) return value;
-      if (!binding.serial) emitter.uses.push([binding, use]);
+      const value = variableValue(emitter, node);
+      emitter.uses.push([emitter.scopes.bindingOf(node) as Binding, use]);
+      if (use === "kept" || emitter.scopes.isGlobal(node)) return value;
       // A variable that was given a missing field holds a symbol.
-      return use === "kept" ? value : `(typeof($t=${value})=="symbol"?$.held($t,${quote(use)}):$t)`;
+      return `($.caution.isNeeded?$.held(${value},${quote(use)}):${value})`;
     }
     case "MemberExpression": {
       const where = mention(emitter, node.object, lastLineOf(node));
@@ -82,13 +79,22 @@ export function expression(emitter: Emitter, node: Node, use?: Use): string {
   }
 }
 
+/** A variable as it stands. */
+export function variableValue(emitter: Emitter, node: NodeOf<"Identifier">): string {
+  const binding = emitter.scopes.bindingOf(node) as Binding;
+  const code = variable(binding);
+  if (binding.serial || binding.isVar) return code;
+  const isHostGlobal = !binding.defined && Object.hasOwn(globalThis, node.name);
+  return `(${code}??$.variable(${quote(node.name)},${lineOf(node)},${isHostGlobal}))`;
+}
+
 /** The use of what is written inside an array or an object. */
 function partUse(use: Use): Use {
   return use === "sent" ? "sent" : "data";
 }
 
 export function list(emitter: Emitter, nodes: (Node | null)[], use?: Use): string {
-  return nodes.map((node) => (node ? expression(emitter, node, use) : "void 0")).join(",");
+  return nodes.map((node) => (node ? `${expression(emitter, node, use)},` : ",")).join("");
 }
 
 export function key(emitter: Emitter, node: NodeOf<"MemberExpression" | "Property">, use?: Use): string {

@@ -3,11 +3,23 @@ import { longInteger, type Node, type NodeOf } from "../../../../shared/plan/syn
 import type { Use } from "../protocol.ts";
 import { target } from "./assignments.ts";
 import { type Emitter, mention, variable } from "./emitter.ts";
-import { expression } from "./expressions.ts";
+import { expression, variableValue } from "./expressions.ts";
+
+const MAX_REPEATED_CHARS = 400;
 
 /** An operand that must not be the digits of an integer past 2^53. */
 export function exact(code: string): string {
-  return `(typeof($t=${code})=="string"?$.exact($t):$t)`;
+  return `($t=${code},$.caution.isNeeded?$.exact($t):$t)`;
+}
+
+/** For an expression of nothing but variables, small numbers and operators, its code with no checks. */
+function unchecked(emitter: Emitter, node: Node): string | undefined {
+  if (node.type === "Identifier") return variableValue(emitter, node);
+  if (isShortNumber(node)) return `(${emitter.text.slice(node.start, node.end)})`;
+  if (node.type !== "BinaryExpression") return undefined;
+  const right = unchecked(emitter, node.right);
+  const left = right && unchecked(emitter, node.left);
+  return left && `(${left} ${node.operator} ${right})`;
 }
 
 /** A comparison is the one use that a withheld result cannot itself notice. */
@@ -15,7 +27,7 @@ export function comparand(emitter: Emitter, node: Node, use: Use = "compared"): 
   const code = expression(emitter, node, use);
   return /^(Literal|BinaryExpression)$/.test(node.type)
     ? code
-    : `($t=${code},$.standIns.any&&$.standIns.refuseWithheld($t),$t)`;
+    : `($t=${code},$.caution.isNeeded&&$.standIns.refuseWithheld($t),$t)`;
 }
 
 /** A value that goes into text. */
@@ -36,6 +48,7 @@ export function unary(emitter: Emitter, { operator, argument }: NodeOf<"UnaryExp
 }
 
 function isNullish(node: Node): boolean {
+  if (node.type === "UnaryExpression") return node.operator === "void";
   return node.type === "Identifier" ? node.name === "undefined" : node.type === "Literal" && node.raw === "null";
 }
 
@@ -48,7 +61,13 @@ function isShortNumber(node: Node): boolean {
   return node.type === "Literal" && typeof node.value === "number" && !longInteger(node);
 }
 
+/** Tight loops are spared the checks until the plan holds a value that could fail one. */
 export function binary(emitter: Emitter, node: NodeOf<"BinaryExpression">): string {
+  const [quick, code] = [unchecked(emitter, node), checked(emitter, node)];
+  return quick && quick.length <= MAX_REPEATED_CHARS ? `($.caution.isNeeded?${code}:${quick})` : code;
+}
+
+function checked(emitter: Emitter, node: NodeOf<"BinaryExpression">): string {
   const { left, operator, right } = node;
   const sides = [left, right];
   const joined = (emit: (side: Node) => string): string => `(${sides.map(emit).join(` ${operator} `)})`;
@@ -58,9 +77,10 @@ export function binary(emitter: Emitter, node: NodeOf<"BinaryExpression">): stri
   }
   if (operator === "in") return joined((side) => expression(emitter, side, side === left ? "compared" : "opened"));
   if (isText(node)) return joined((side) => inText(emitter, side));
-  if (operator === "+" && !sides.some(isShortNumber))
-    return `$.plus(${sides.map((side) => expression(emitter, side))})`;
-  // A product or a quotient is a quantity, not an id, and is rounded like any other.
-  const isExact = !/^[*/]/.test(operator);
-  return joined((side) => (isExact && !isShortNumber(side) ? exact : String)(expression(emitter, side)));
+  if (operator === "+" && !sides.some(isShortNumber)) return `$.plus(${sides.map((side) => inText(emitter, side))})`;
+  return joined((side) => {
+    const code = expression(emitter, side);
+    // A product or a quotient is a quantity, not an id, and is rounded like any other.
+    return /^[*/]/.test(operator) || isShortNumber(side) ? code : exact(code);
+  });
 }

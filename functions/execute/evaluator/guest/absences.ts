@@ -1,5 +1,6 @@
 import type { Use } from "../protocol.ts";
 import type { Faults } from "./faults.ts";
+import type { Caution } from "./source.ts";
 
 /** A value that is not there. `error` makes what to throw, which can be caught if JavaScript would throw too. */
 export type Absence = { allows(use: Use): boolean; error(throws: boolean): Error; isLost?: true; isTested?: true };
@@ -14,7 +15,7 @@ export type Absences = {
   blank(line: number, source: string): undefined;
 };
 
-export function createAbsences({ stop }: Faults): Absences {
+export function createAbsences({ stop }: Faults, caution: Caution): Absences {
   const absences = new WeakMap<object, Absence>();
   let anyPassedOn = false;
 
@@ -22,6 +23,7 @@ export function createAbsences({ stop }: Faults): Absences {
 
   function absent(absence: Absence, use: Use): unknown {
     if (absence.isLost) throw absence.error(false);
+    if (use !== "tested") caution.isNeeded = true;
     if (use === "kept") {
       const symbol = Symbol();
       absences.set(symbol as never, absence);
@@ -42,7 +44,7 @@ export function createAbsences({ stop }: Faults): Absences {
     },
     blank(line, source) {
       if (!anyPassedOn) return undefined;
-      const message = `${source} is undefined, and cannot go into text. If it may be absent, use ??.`;
+      const message = `${source} is undefined, and cannot go into text or a sum. If it may be absent, use ??.`;
       throw stop(message, { code: "missing_field", line });
     },
   };

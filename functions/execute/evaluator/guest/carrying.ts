@@ -6,9 +6,8 @@ import type { StandIns } from "./stand-ins.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: these take whatever value the plan has
 type Value = any;
-type Place = { key: string; parent?: Place };
-/** `isLost` holds while its parts are being converted, as it can only be met again then by way of a cycle. */
-type Visit = { place: Place; json: Json | undefined; isLost: boolean };
+/** Where a value was met. `isLost` also holds while its parts are converted, when only a cycle can lead back to it. */
+type Place = { key: string; parent?: Place; json?: Json; isLost?: boolean };
 
 export type Carrying = {
   /** A value as the JSON that a model reads. */
@@ -59,48 +58,51 @@ export function createCarrying({ stop }: Faults, standIns: StandIns, absences: A
     (Number.isFinite(value) && !Object.is(value, -0));
 
   /** Copies only what has to change. Marks come after those of their parts. */
-  function converter(marks: Mark[]): (value: Value, place: Place) => Json | undefined {
-    const seen = new Map<object, Visit>();
+  function converter(marks: Mark[]): (value: Value, key: string) => Json | undefined {
+    const seen = new Map<object, Place>();
     let losses = 0;
     const mark = (place: Place, type: string, detail?: Json): void => {
       if (type === "lost") losses++;
       marks.push(detail === undefined ? [pathOf(place), type] : [pathOf(place), type, detail]);
     };
 
-    function convertParts(value: Value, place: Place): Json {
-      const [parts, type, detail] = open(value);
+    function convertParts(value: Value, parts: Value, place: Place): Json {
       let json = parts;
       for (const key of Object.keys(parts)) {
         const part = parts[key];
-        if (isPlain(part)) continue;
-        const converted = convert(part, { key, parent: place });
-        if (converted === part) continue;
+        if (typeof part === "string" || (typeof part === "number" && part !== 0 && part - part === 0)) continue;
+        const converted = convert(part, { key, parent: place, json: "(circular)", isLost: true });
+        if (converted === part && !Object.is(part, -0)) continue;
         if (json === value) json = Array.isArray(parts) ? [...parts] : { ...parts };
         json[key] = converted;
       }
+      return json;
+    }
+
+    function convertTyped(value: Value, place: Place): Json | undefined {
+      const whole = describe(value);
+      const [parts, type, detail] = whole ?? open(value);
+      const json = whole ? parts : convertParts(value, parts, place);
       if (type) mark(place, type, detail);
       return json;
     }
 
     function convert(value: Value, place: Place): Json | undefined {
-      if (isPlain(value)) return value;
+      if (typeof value !== "object" || value === null) return isPlain(value) ? value : convertTyped(value, place);
       const first = seen.get(value);
       if (first) {
         if (first.isLost) mark(place, "lost");
-        else mark(place, "same", pathOf(first.place));
+        else mark(place, "same", pathOf(first));
         return first.json;
       }
-      const entry: Visit = { place, json: "(circular)", isLost: true };
-      if (typeof value === "object") seen.set(value, entry);
+      seen.set(value, place);
       const before = losses;
-      const whole = describe(value);
-      if (whole) mark(place, whole[1], whole[2]);
-      const json = whole ? whole[0] : convertParts(value, place);
-      entry.json = json;
-      entry.isLost = losses > before;
-      return json;
+      const isData = value.constructor === Object ? value.next === undefined : Array.isArray(value);
+      place.json = isData ? convertParts(value, value, place) : convertTyped(value, place);
+      place.isLost = losses > before;
+      return place.json;
     }
-    return convert;
+    return (value, key) => convert(value, { key, json: "(circular)", isLost: true });
   }
 
   function unavailable(name: string, isLost?: true): unknown {
@@ -149,7 +151,7 @@ export function createCarrying({ stop }: Faults, standIns: StandIns, absences: A
   }
 
   return {
-    shown: (value) => converter([])(value, { key: "" }),
+    shown: (value) => converter([])(value, ""),
     pack(held) {
       const marks: Mark[] = [];
       const convert = converter(marks);
@@ -162,7 +164,7 @@ export function createCarrying({ stop }: Faults, standIns: StandIns, absences: A
           if (absence.isTested && !absence.isLost) variables[key] = null;
           continue;
         }
-        const json = convert(absence ? undefined : value, { key });
+        const json = convert(absence ? undefined : value, key);
         if (json !== undefined || absence || value === undefined) variables[key] = json ?? null;
       }
       return { variables, marks: marks.length ? marks : undefined };

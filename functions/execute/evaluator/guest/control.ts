@@ -7,7 +7,11 @@ export type Path = [prefix: string, suffix: string];
 
 type Body = (path: Path, ...args: unknown[]) => Steps;
 type Part = { needs: number[]; save(): (() => void)[]; run(): Steps };
-type Iteration = { overlap: boolean | ((items: unknown[]) => boolean); settled: boolean; initial: unknown[] };
+type Iteration = {
+  overlap: boolean | ((items: unknown[], source: unknown) => boolean);
+  settled: boolean;
+  initial: unknown[];
+};
 
 export type Control = {
   /** Throws if the engine is running a callback, such as `sort`'s, inside which nothing can wait. */
@@ -24,7 +28,12 @@ export type Control = {
   chain(source: () => Steps, method: string, handlers: unknown[], path: Path): Steps;
   iterate(source: unknown[], method: string, callback: unknown, path: Path, iteration: Iteration): Steps;
   inTurn(value: unknown): Steps;
-  areApart(items: unknown[], changesItems: boolean, variables: () => [changed: unknown[], read: unknown[]]): boolean;
+  areApart(
+    items: unknown[],
+    source: unknown,
+    changesItems: boolean,
+    variables: () => [changed: unknown[], read: unknown[]],
+  ): boolean;
 };
 
 /** The pieces of control flow that rewritten code uses to overlap reads. */
@@ -66,6 +75,9 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
       ...args: unknown[]
     ) => unknown;
     if (bodies.has(method)) return yield* invoke(method, args, path);
+    if (bodies.has(object as object) && (name === "call" || name === "apply")) {
+      return yield* invoke(object, name === "call" ? args.slice(1) : ((args[1] ?? []) as unknown[]), path);
+    }
     const [callback, ...initial] = args;
     const isList = Symbol.iterator in Object(object);
     if (!isIterating || !isList || !bodies.has(callback as object)) return Reflect.apply(method, object, args);
@@ -138,7 +150,7 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
     const items = Array.isArray(source) ? source : [...(source as Set<unknown>).values()];
     const visit = (index: number, ...before: unknown[]): Steps =>
       invoke(callback, [...before, items[index], keys[index], source], at(path, index));
-    const indexes = [...keys.keys()];
+    const indexes = [...keys.keys()].filter((index) => index in items || method.startsWith("find"));
     if (/Last|Right/.test(method)) indexes.reverse();
 
     if (method.startsWith("reduce")) {
@@ -158,7 +170,13 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
       if (method.startsWith("find")) return method.endsWith("Index") ? found : items[found];
       return found >= 0 === (method === "some");
     }
-    const overlap = typeof options.overlap === "function" ? options.overlap(items) : options.overlap;
+    const overlap = typeof options.overlap === "function" ? options.overlap(items, given) : options.overlap;
+    if (!overlap && (given instanceof Set || given instanceof Map)) {
+      // The callback may add to it or delete from it.
+      let index = 0;
+      for (const [key, item] of given.entries()) yield* invoke(callback, [item, key, given], at(path, index++));
+      return undefined;
+    }
     const kept: unknown[] = [];
     const parts = indexes.map(
       (index) =>
@@ -169,12 +187,17 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
         },
     );
     const results = yield* together(parts, overlap, true);
-    if (method === "filter") return kept.filter((_item, index) => results[index]);
+    if (method === "filter") return indexes.filter((_index, place) => results[place]).map((index) => kept[index]);
+    if (method === "map" && indexes.length < keys.length) {
+      const sparse = Array(keys.length);
+      for (const [place, index] of indexes.entries()) sparse[index] = results[place];
+      return sparse;
+    }
     return method === "forEach" ? undefined : method === "flatMap" ? results.flat() : results;
   }
 
   /** Whether the objects that a callback changes are out of reach of all that it reads. */
-  const areApart: Control["areApart"] = (items, changesItems, variables) => {
+  const areApart: Control["areApart"] = (items, source, changesItems, variables) => {
     const MAX_VISITS = 200_000;
     let changed: unknown[];
     let read: unknown[];
@@ -186,7 +209,7 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
     }
     const targets = new Set(changesItems ? [...changed, ...items] : changed);
     if (targets.size === 0) return true;
-    if (targets.has(items) || (changesItems && targets.size < changed.length + items.length)) return false;
+    if (targets.has(source) || (changesItems && targets.size < changed.length + items.length)) return false;
     const inside = (value: unknown): unknown[] =>
       value instanceof Map || value instanceof Set ? [...value.entries()].flat() : Object.values(value ?? {});
     const reached = new Set([...read, ...(changesItems ? items.flatMap(inside) : items)]);

@@ -10,8 +10,11 @@ export type Fields = {
   item(object: Value, key: PropertyKey, line: number, source: string, use?: Use): unknown;
   /** Gives what to destructure: the object, or a view of it with its missing fields filled in. */
   withFields(object: Value, pattern: Pattern, line: number, source: string): unknown;
-  /** Notes the value of a parameter that defaults to an object, whose fields a caller is free to leave out. */
-  options(value: Value): unknown;
+  /**
+   * Notes the value of a parameter that defaults to an object, whose fields a caller is free to leave out.
+   * A field that is not among the `names` that the function takes may be one of them misspelt.
+   */
+  options(value: Value, names?: string[]): unknown;
   withMethod(object: Value, name: PropertyKey, line: number, source: string): unknown;
 };
 
@@ -50,7 +53,7 @@ export function createFields({ faults, standIns, absences, shapes, scheduler }: 
 
   function isOptional(object: Value, key: string, fiber: ReturnType<typeof scheduler.running>): boolean {
     if (typeof object !== "object") return false;
-    if (object instanceof Error && /^(code|status|cause)$/.test(key)) return true;
+    if (object instanceof Error && /^(code|status|statusCode|cause)$/.test(key)) return true;
     if (/^(value|reason)$/.test(key) && /^(fulfilled|rejected)$/.test(object.status)) return true;
     return (optionObjects.has(object) && !shapes.countAlike(object)) || shapes.isKnown(object, key, fiber);
   }
@@ -86,7 +89,7 @@ export function createFields({ faults, standIns, absences, shapes, scheduler }: 
   const field: Fields["field"] = (object, key, line, source, use, isComputed) => {
     const value = object?.[key];
     if (value === undefined) return miss(object, key, line, source, use, isComputed);
-    if (standIns.any) standIns.noteRead(object, value);
+    if (standIns.anySupplied) standIns.noteRead(object, value);
     return value;
   };
 
@@ -120,12 +123,13 @@ export function createFields({ faults, standIns, absences, shapes, scheduler }: 
     withMethod,
     item(object, key, line, source, use) {
       const value = object?.[key];
-      if (value === undefined || standIns.any) return field(object, key, line, source, use, true);
-      if (typeof value === "object" && Array.isArray(object)) shapes.noteList(object, source);
+      if (value === undefined || standIns.anySupplied) return field(object, key, line, source, use, true);
+      if (typeof value === "object" && typeof object === "object") shapes.noteList(object, source);
       return value;
     },
-    options(value) {
-      if (typeof value === "object" && value !== null) optionObjects.add(value);
+    options(value, names) {
+      if (typeof value !== "object" || value === null) return value;
+      if (!names || Object.keys(value).every((name) => names.includes(name))) optionObjects.add(value);
       return value;
     },
   };

@@ -1,4 +1,5 @@
 import type { Faults } from "./faults.ts";
+import type { Caution } from "./source.ts";
 
 export type Integers = {
   /** Notes the digits of an integer past 2^53, and gives them back. */
@@ -14,7 +15,7 @@ export type Integers = {
 };
 
 /** An integer past 2^53 is a string of its digits, which JavaScript would round as soon as it took it for a number. */
-export function createIntegers({ stop }: Faults): Integers {
+export function createIntegers({ stop }: Faults, caution: Caution): Integers {
   const { parse } = JSON;
   const known = new Set<string>();
   const roundings = new Map<string, string>();
@@ -23,6 +24,7 @@ export function createIntegers({ stop }: Faults): Integers {
 
   function integer(digits: string): string {
     const unsigned = digits.replace("-", "");
+    caution.isNeeded = true;
     known.add(unsigned);
     roundings.set(String(Number(unsigned)), unsigned);
     return digits;
@@ -34,6 +36,7 @@ export function createIntegers({ stop }: Faults): Integers {
   }
 
   function addend(left: unknown, right: unknown): unknown {
+    if (!caution.isNeeded) return right;
     if (typeof left === "number") exact(right);
     else if (typeof right === "number") exact(left);
     return right;
@@ -43,7 +46,7 @@ export function createIntegers({ stop }: Faults): Integers {
     integer,
     exact,
     addend,
-    plus: (left, right) => (left as number) + ((typeof left === typeof right ? right : addend(left, right)) as number),
+    plus: (left, right) => (left as number) + ((caution.isNeeded ? addend(left, right) : right) as number),
     refuseRounded(json, line) {
       for (const text of (known.size && json.match(/\d\.\d+e\+\d+|\d{16,}/g)) || []) {
         if (!roundings.has(text) || known.has(text)) continue;

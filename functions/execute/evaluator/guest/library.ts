@@ -13,11 +13,15 @@ export function installLibrary(locales: Locales, { stop }: Faults, { parseExactl
   const define = (object: object, name: string, value: unknown): void => {
     Object.defineProperty(object, name, { value, writable: true, configurable: true });
   };
-  const format = (method: string, value: unknown, locale: unknown, options: unknown): string =>
-    locales.format(JSON.stringify([method, String(Number(value)), locale, options]));
+  const format = (method: string, value: unknown, locale: unknown, options: unknown): string => {
+    const number = Object.is(Number(value), -0) ? "-0" : String(Number(value));
+    const isExact = method === "number" && (value instanceof BigInt || /^(bigint|string)$/.test(typeof value));
+    return locales.format(JSON.stringify([method, isExact ? String(value) : number, locale, options]));
+  };
 
   const formats: [object, string, string][] = [
     [Number.prototype, "toLocaleString", "number"],
+    [BigInt.prototype, "toLocaleString", "number"],
     [Date.prototype, "toLocaleString", "toLocaleString"],
     [Date.prototype, "toLocaleDateString", "toLocaleDateString"],
     [Date.prototype, "toLocaleTimeString", "toLocaleTimeString"],
@@ -56,6 +60,12 @@ export function installLibrary(locales: Locales, { stop }: Faults, { parseExactl
     construct: (Native, args) =>
       Reflect.construct(Native, args.length === 1 && typeof args[0] === "string" ? [parseDate(args[0])] : args),
   });
+  for (const name of ["toString", "toTimeString"] as const) {
+    const native = Date.prototype[name];
+    define(Date.prototype, name, function (this: Date) {
+      return native.call(this).replace(/GMT\+0000$/, "$& (Coordinated Universal Time)");
+    });
+  }
   define(Date, "parse", parseDate);
   define(Date.prototype, "constructor", dates);
   define(globalThis, "Date", dates);

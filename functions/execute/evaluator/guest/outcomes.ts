@@ -44,7 +44,9 @@ export function createOutcomes(
 
   const serialize: Outcomes["serialize"] = (whole, values, what, line) => {
     const text = stringify(whole);
-    for (const value of values) check(value, what, false, line);
+    // These are what JSON leaves of such a value, and looking for them is far quicker than a walk.
+    const isSuspect = text.includes("null") || text.includes("{}");
+    for (const value of values) if (isSuspect || typeof value !== "object") check(value, what, false, line);
     integers.refuseRounded(text, line);
     return text;
   };

@@ -20,7 +20,8 @@ type Pending = { sleepers: Fiber[]; settlement?: Settlement };
 
 export type PlanRuntime = {
   variables: Record<string, unknown>;
-  variable(name: string, line: number): unknown;
+  /** `isHostGlobal`: Node has this name, so JavaScript would not throw. */
+  variable(name: string, line: number, isHostGlobal: boolean): unknown;
   saveVariable(name: string): () => void;
   refusal(failure: Failure): Error;
   add(needs: number[] | "all", body: (path: Path) => Steps): void;
@@ -115,8 +116,9 @@ export function createPlan(runtime: Runtime, makeOutcomes: typeof createOutcomes
     variables,
     call,
     end,
-    variable(name, line) {
+    variable(name, line, isHostGlobal) {
       if (name in variables) return variables[name];
+      if (isHostGlobal) throw stop(`${name} is not supported in a plan.`, { code: "plan_unsupported", line });
       throw raise(`${name} is not defined.`, { code: "plan_error", line }, ReferenceError);
     },
     saveVariable(name) {

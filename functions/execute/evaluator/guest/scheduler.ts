@@ -12,7 +12,7 @@ export type Fiber = {
   /** Siblings that it has waited for. */
   follows?: Fiber[];
   /** The lists that it last went through, by their place in the plan's text. */
-  lists?: Map<string, unknown[]>;
+  lists?: Map<string, object>;
 };
 
 /** Fibers in the order in which top-to-bottom evaluation would run them. */

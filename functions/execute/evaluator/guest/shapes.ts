@@ -8,8 +8,8 @@ type Survey = { root: Shape; shapes: WeakMap<object, Shape>; length: number };
 export type Shapes = {
   /** Notes data that came from outside the plan. `size` is the length of its JSON. */
   noteData(value: unknown, size: number, tool?: string, returns?: JsonObject): void;
-  /** Notes the list that the plan is going through at some place in its text. */
-  noteList(list: unknown[], source: string): void;
+  /** Notes the list or table that the plan is going through at some place in its text. */
+  noteList(list: object, source: string): void;
   /** How many objects are at this one's place in the data that it came in. 0 if the plan made it. */
   countAlike(object: object): number;
   /** Whether the field is spelt right, because a tool declares it or an object in the same place has it. */
@@ -22,7 +22,7 @@ export function createShapes(scheduler: Scheduler): Shapes {
   let room = 16_000_000;
   const unsurveyed: [value: unknown, returns?: JsonObject][] = [];
   const given = new WeakMap<object, Shape>();
-  const surveys = new WeakMap<unknown[], Survey>();
+  const surveys = new WeakMap<object, Survey>();
   const newShape = (): Shape => ({ fields: new Map(), objects: 0 });
 
   function fieldOf({ fields }: Shape, name: string): Shape {
@@ -60,15 +60,16 @@ export function createShapes(scheduler: Scheduler): Shapes {
     return given.get(object);
   }
 
-  function shapeInList(object: object, list: unknown[], afresh: boolean): Shape | undefined {
+  function shapeInList(object: object, list: object, afresh: boolean): Shape | undefined {
     const found = (!afresh && surveys.get(list)) || { root: newShape(), shapes: new WeakMap(), length: 0 };
     surveys.set(list, found);
-    while (found.length < list.length) survey(list[found.length++], found.root, found.shapes);
+    const items = Array.isArray(list) ? list : found.length ? [] : Object.values(list);
+    while (found.length < items.length) survey(items[found.length++], found.root, found.shapes);
     return found.shapes.get(object);
   }
 
   /** Only code that is sure to have run counts, so that the verdict does not depend on which calls finish first. */
-  function* listsBefore(fiber: Fiber): Generator<unknown[]> {
+  function* listsBefore(fiber: Fiber): Generator<object> {
     const fibers = new Set([fiber]);
     for (const { lists, group, follows = [] } of fibers) {
       yield* lists?.values() ?? [];
@@ -76,7 +77,7 @@ export function createShapes(scheduler: Scheduler): Shapes {
     }
   }
 
-  function currentLists(): Map<string, unknown[]> {
+  function currentLists(): Map<string, object> {
     const fiber = scheduler.running();
     fiber.lists ??= new Map();
     return fiber.lists;
@@ -91,10 +92,10 @@ export function createShapes(scheduler: Scheduler): Shapes {
       const lists = currentLists();
       const name = `results of ${tool}`;
       if (!lists.has(name)) lists.set(name, []);
-      lists.get(name)?.push(value);
+      (lists.get(name) as unknown[]).push(value);
     },
     noteList(list, source) {
-      if (list.length > 1 && typeof list[0] === "object") currentLists().set(source, list);
+      if (!Array.isArray(list) || typeof list[0] === "object") currentLists().set(source, list);
     },
     countAlike: (object) => shapeInData(object)?.objects ?? 0,
     isKnown(object, key, fiber) {

@@ -13,6 +13,9 @@ import { startScript } from "./script.ts";
 import { createShapes, type Shapes } from "./shapes.ts";
 import { createStandIns, type StandIns } from "./stand-ins.ts";
 
+/** Set once the plan holds an absent, withheld or long value. Until then, rewritten code skips its checks for them. */
+export type Caution = { isNeeded: boolean };
+
 export type Runtime = {
   scheduler: Scheduler;
   faults: Faults;
@@ -46,11 +49,12 @@ function boot(guest: typeof parts, locales: Locales): Record<Entry | "flush", (.
   const { parse } = JSON;
   const scheduler = guest.createScheduler();
   const faults = guest.createFaults();
+  const caution = { isNeeded: false };
   const control = guest.createControl(scheduler, faults);
-  const standIns = guest.createStandIns(faults);
-  const absences = guest.createAbsences(faults);
+  const standIns = guest.createStandIns(faults, caution);
+  const absences = guest.createAbsences(faults, caution);
   const shapes = guest.createShapes(scheduler);
-  const integers = guest.createIntegers(faults);
+  const integers = guest.createIntegers(faults, caution);
   const carrying = guest.createCarrying(faults, standIns, absences);
   const runtime = { scheduler, faults, control, standIns, absences, shapes, integers, carrying };
   const plan = guest.createPlan(runtime, guest.createOutcomes);
@@ -61,6 +65,7 @@ function boot(guest: typeof parts, locales: Locales): Record<Entry | "flush", (.
     ...guest.createFields(runtime),
     ...control,
     ...plan,
+    caution,
     standIns,
   };
   guest.installLibrary(locales, faults, integers);

@@ -1,8 +1,8 @@
 import type { Faults } from "./faults.ts";
+import type { Caution } from "./source.ts";
 
 export type StandIns = {
-  /** Whether the plan has had any. Until then nothing needs checking. */
-  any: boolean;
+  anySupplied: boolean;
   /** A result that is truthy and can be kept, and stops the plan at any other use. */
   withhold(callId?: string): unknown;
   isWithheld(value: unknown): boolean;
@@ -16,7 +16,7 @@ export type StandIns = {
 };
 
 /** What a plan gets in place of a tool's result, when a person settles a write whose outcome was unknown. */
-export function createStandIns({ stop }: Faults): StandIns {
+export function createStandIns({ stop }: Faults, caution: Caution): StandIns {
   const withheld = new WeakMap<object, () => never>();
   const suppliers = new Map<unknown, string>();
   /** A primitive has no identity, so it is known by where the plan last got such a value. */
@@ -39,7 +39,7 @@ export function createStandIns({ stop }: Faults): StandIns {
   }
 
   const standIns: StandIns = {
-    any: false,
+    anySupplied: false,
     withhold(callId) {
       const refuse = (): never => {
         const message = `The plan uses the result of ${callId ?? "a write"}, which was marked done with no result.`;
@@ -49,14 +49,14 @@ export function createStandIns({ stop }: Faults): StandIns {
       // As a function, it is passed over by code that walks through data.
       const value = new Proxy(() => {}, Object.fromEntries(traps.map((trap) => [trap, refuse])));
       withheld.set(value, refuse);
-      standIns.any = true;
+      caution.isNeeded = true;
       return value;
     },
     isWithheld: (value) => withheld.has(value as object),
     refuseWithheld: (value) => withheld.get(value as object)?.(),
     noteResult(value, suppliedFor) {
       if (suppliedFor !== undefined) {
-        standIns.any = true;
+        standIns.anySupplied = true;
         markObjects(value, suppliedFor);
       }
       handOut(value, suppliedFor);
