@@ -12,7 +12,7 @@ import { isOffered, routeTools } from "./shortlist.ts";
 import { savedWorkflowSpecs } from "./workflow-spec.ts";
 
 /** The tools that one request shows in full, and the built-ins that it only names. */
-export type Offer = { shown: ToolSpec[]; named: ToolSpec[] };
+export type Offer = { shown: ToolSpec[]; named: ToolSpec[]; hasFailTool?: boolean };
 
 export type NativeTool = Pick<ToolSpec, "name" | "description" | "parameters">;
 
@@ -59,7 +59,11 @@ export async function offerTools(
     : within([...savedWorkflowSpecs(state).filter(fits), ...routed], Math.min(share, ROUTED_TOKENS), cost);
   const search = isWhole ? [] : [catalogue.tools.get("find_tools") as ToolSpec];
   const shown = [...new Set([...picked, ...builtins, ...search])];
-  return { shown, named: offered.filter((tool) => tool.shown === "when_routed" && !shown.includes(tool)) };
+  return {
+    shown,
+    named: offered.filter((tool) => tool.shown === "when_routed" && !shown.includes(tool)),
+    hasFailTool: catalogue.tools.has("fail"),
+  };
 }
 
 /** One overlong description must not crowd out the other tools. */

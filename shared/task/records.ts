@@ -40,11 +40,12 @@ export type Admission = {
 
 export type Shortlist = { tools: string[]; workflows: Omit<Workflow, "plan">[]; procedures: string[] };
 
+/** `marks` say what the JSON of `variables` leaves out, such as that a value is a Date. */
 export type RoundOutcome =
   | { kind: "answer"; value: Stored }
-  | { kind: "summarize"; explicit: boolean; values?: Stored; variables: Record<string, Stored> }
+  | { kind: "summarize"; explicit: boolean; values?: Stored; variables: Record<string, Stored>; marks?: Stored }
   /** `fatal` means that one of Errand's own checks stopped it. */
-  | { kind: "failed"; error: Failure; fatal?: boolean; variables: Record<string, Stored> };
+  | { kind: "failed"; error: Failure; fatal?: boolean; variables: Record<string, Stored>; marks?: Stored };
 
 export type RoundOpening = {
   round: number;
