@@ -118,7 +118,8 @@ async function storeOutcome(journal: Journal, outcome: PlanOutcome): Promise<Rou
   const store = async ([name, value]: [string, Json]): Promise<[string, Stored]> => [name, await journal.store(value)];
   const variables = Object.fromEntries(await Promise.all(Object.entries(outcome.variables).map(store)));
   const marks = outcome.marks && (await journal.store(outcome.marks as Json));
-  if (outcome.kind === "failed") return { kind: "failed", error: outcome.error, variables, marks };
+  if (outcome.kind === "failed")
+    return { kind: "failed", error: outcome.error, fatal: outcome.fatal, variables, marks };
   const values = outcome.values === undefined ? undefined : await journal.store(outcome.values);
   return { kind: "summarize", explicit: outcome.explicit, values, variables, marks };
 }

@@ -55,7 +55,7 @@ export async function buildPrompt(
   const past = assignment.parent === undefined ? pastMessages(shift, turns) : [];
   const transcript = await transcriptOf(journal, thread, room - Math.min(tokensInMessages(past), room * 0.25));
   const history = latestWithin(past, room - tokensInMessages(transcript));
-  const closing = closingWords(thread, setting);
+  const closing = closingWords(thread, setting, offer);
   const messages = joinNeighbours([
     system,
     ...history,
@@ -148,7 +148,7 @@ function latestWithin(messages: Message[], room: number): Message[] {
   return kept.slice(0, kept.findLastIndex(({ role }) => role === "user") + 1).reverse();
 }
 
-function closingWords(thread: Round[], { style, mayAskForMore }: Setting): string | undefined {
+function closingWords(thread: Round[], { style, mayAskForMore }: Setting, offer: Offer): string | undefined {
   const last = thread.findLast((round) => round.reply ?? round.outcome);
   if (!last || style === "steps") return undefined;
   if (planDenial(thread))
@@ -157,8 +157,9 @@ function closingWords(thread: Round[], { style, mayAskForMore }: Setting): strin
     return mayAskForMore
       ? `Now answer me. If more tool calls are needed first, reply only ${MORE_WORK}.`
       : "Now answer me.";
+  const otherwise = offer.hasFailTool ? "tell me what cannot be done" : "the plan fail(reason) if it cannot be done";
   return failureOfRound(last)
-    ? "Send a corrected plan, or tell me what cannot be done. Finished steps are kept, and their variables are still set."
+    ? `Send a corrected plan, or ${otherwise}. Finished steps are kept, and their variables are still set.`
     : "Now answer me in words. Send another plan only if more is needed; these variables are still set.";
 }
 

@@ -95,7 +95,7 @@ export function startEvaluation(options: EvaluationOptions): Evaluation {
     const names = compiler.variableNames().filter((name) => Object.hasOwn(found.variables, name));
     const variables = Object.fromEntries(names.map((name) => [name, found.variables[name]])) as JsonObject;
     if (found.kind === "summarize") return { ...found, variables };
-    const { error, line, callId, unfitCallId, marks } = found;
+    const { error, line, callId, unfitCallId, fatal, marks } = found;
     const undefinedName =
       callId === undefined && error.code === "plan_error" && /^(\S+) is not defined\.$/.exec(error.message)?.[1];
     if (undefinedName) error.message += nearNames(undefinedName, names);
@@ -104,6 +104,7 @@ export function startEvaluation(options: EvaluationOptions): Evaluation {
       error: withLine(error, line),
       ...(callId !== undefined && { callId }),
       ...(unfitCallId !== undefined && { unfitCallId }),
+      ...(fatal && { fatal }),
       ...(marks && { marks }),
       variables,
     };

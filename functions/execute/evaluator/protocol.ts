@@ -45,6 +45,7 @@ export type GuestOutcome =
       line?: number;
       callId?: string;
       unfitCallId?: string;
+      fatal?: boolean;
       variables: JsonObject;
       marks?: Mark[];
     };

@@ -31,8 +31,17 @@ export type PlanOutcome =
   /**
    * The message names the line, unless the plan called `fail`. `callId` is set when a call's own error went uncaught,
    * and its code is kept. `unfitCallId` is the call whose withheld or supplied result lacked what the plan needed.
+   * `fatal` means that the plan could not have caught the error.
    */
-  | { kind: "failed"; error: Failure; callId?: string; unfitCallId?: string; variables: JsonObject; marks?: Mark[] };
+  | {
+      kind: "failed";
+      error: Failure;
+      callId?: string;
+      unfitCallId?: string;
+      fatal?: true;
+      variables: JsonObject;
+      marks?: Mark[];
+    };
 
 export type EvaluationOptions = {
   /** Every callable name, `llm`, `agent` and `ask` included, and whether it must keep its place in the order. */

@@ -96,7 +96,8 @@ export function createOutcomes(
     let text = typeof message === "string" ? message : (stringify(message) ?? "undefined was thrown");
     if (callId !== undefined) text = `${tool} failed: ${text}`;
     const trace = !origin || (line === undefined && !origin.hasLine) ? String(stack) : undefined;
-    return withVariables({ kind: "failed", error: { code, message: text, stack: trace }, line, callId, unfitCallId });
+    const facts = { line, callId, unfitCallId, fatal: faults.isStop(error) };
+    return withVariables({ kind: "failed", error: { code, message: text, stack: trace }, ...facts });
   }
 
   return {
