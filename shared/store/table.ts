@@ -46,10 +46,28 @@ export async function putItem({ client, name }: Table, item: Item): Promise<void
 
 /** False when the key is taken. */
 export async function putNewItem({ client, name }: Table, item: Item): Promise<boolean> {
-  try {
-    await client.send(
+  return metCondition(
+    client.send(
       new PutItemCommand({ TableName: name, Item: attributes(item), ConditionExpression: "attribute_not_exists(pk)" }),
-    );
+    ),
+  );
+}
+
+/** Leaves an item that now holds other data. */
+export async function deleteUnchangedItem({ client, name }: Table, item: Item): Promise<void> {
+  const command = new DeleteItemCommand({
+    TableName: name,
+    Key: keyAttributes(item),
+    ConditionExpression: "#data = :data",
+    ExpressionAttributeNames: { "#data": "data" },
+    ExpressionAttributeValues: { ":data": { S: JSON.stringify(item.data) } },
+  });
+  await metCondition(client.send(command));
+}
+
+async function metCondition(write: Promise<unknown>): Promise<boolean> {
+  try {
+    await write;
     return true;
   } catch (error) {
     if ((error as Error).name === "ConditionalCheckFailedException") return false;

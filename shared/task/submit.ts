@@ -13,6 +13,7 @@ import { writeItems } from "../store/table.ts";
 import { conversationItem, listingItem, openRunItem } from "../store/task-index.ts";
 import { findWorkflow } from "../store/workflows.ts";
 import { ensureExecution, taskIdFrom } from "./executions.ts";
+import { claimTaskId, findTaskByKey, requestKeyFrom } from "./idempotency.ts";
 import type { Admission } from "./records.ts";
 import { checkCallerPlan, wholeRound } from "./rounds.ts";
 import type { TaskRequest } from "./schema.ts";
@@ -26,16 +27,24 @@ export type Principal = {
   trigger?: string;
 };
 
-/** Accepts a task and starts it. With the same `idempotencyKey`, a user gets the same task. */
+/** With a `requestKey` and no `id`, the id is claimed only once the request has proved valid. */
+type Identity = Pick<Admission, "execution" | "unfit" | "requestKey"> & { requestHash?: string } & (
+    | { id: string }
+    | { id?: undefined; requestKey: string }
+  );
+
+/** Accepts a task and starts it. With the same `idempotencyKey`, a user gets the same task until it is deleted. */
 export async function submitTask(
   services: Services,
   principal: Principal,
   request: TaskRequest,
-  idempotencyKey: string = randomUUID(),
+  idempotencyKey?: string,
 ): Promise<Journal> {
-  const journal = await admitTask(services, principal, request, {
-    id: taskIdFrom("user", principal.user, idempotencyKey),
-  });
+  const identity =
+    idempotencyKey === undefined
+      ? { id: taskIdFrom(randomUUID()) }
+      : { requestKey: requestKeyFrom("user", principal.user, idempotencyKey) };
+  const journal = await admitTask(services, principal, request, identity);
   if (!journal.state.finished) await ensureExecution(services, journal.state);
   return journal;
 }
@@ -45,17 +54,12 @@ export async function admitTask(
   services: Services,
   principal: Principal,
   request: TaskRequest,
-  identity: Pick<Admission, "id" | "execution" | "unfit"> & { requestHash?: string },
+  identity: Identity,
 ): Promise<Journal> {
   const { requestHash = fingerprint(request) } = identity;
-  const journal = await createJournal(services, principal, request, { ...identity, requestHash }).catch(
-    async (error) => {
-      // A repeat gets its task even if, say, the workflow that it named has since been deleted.
-      const earlier = await Journal.open(services, identity.id);
-      if (earlier) return earlier;
-      throw error;
-    },
-  );
+  // A repeat gets its task even if, say, the workflow that it named has since been deleted.
+  const earlier = identity.id === undefined ? await findTaskByKey(services, identity.requestKey) : undefined;
+  const journal = earlier ?? (await createJournal(services, principal, request, { ...identity, requestHash }));
   if (journal.state.task.requestHash !== requestHash) {
     throw new ErrandError("conflict", "This Idempotency-Key was already used with a different request.");
   }
@@ -79,7 +83,7 @@ async function createJournal(
   services: Services,
   principal: Principal,
   given: TaskRequest,
-  identity: Pick<Admission, "id" | "execution" | "requestHash" | "unfit">,
+  identity: Identity & Pick<Admission, "requestHash">,
 ): Promise<Journal> {
   const { manifest } = services;
   const { user } = principal;
@@ -92,11 +96,13 @@ async function createJournal(
   const attachments = await Promise.all([...new Set(request.files)].map((id) => findFile(services, user, id)));
 
   const unfit = identity.unfit && (redactor.value(identity.unfit) as Failure);
+  const id = identity.id === undefined ? await claimTaskId(services, identity.requestKey) : identity.id;
   const admission: Admission = {
     ...identity,
+    id,
     unfit,
     user,
-    conversationId: request.conversationId ?? `c_${identity.id.slice(2)}`,
+    conversationId: request.conversationId ?? `c_${id.slice(2)}`,
     request,
     attachments,
     toolLists,
@@ -108,7 +114,7 @@ async function createJournal(
       plan === undefined ? attachments.length > 0 || manifest.needsPreparing : manifest.mcpServers.length > 0,
     trigger: principal.trigger,
   };
-  return Journal.create(services, identity.id, [
+  return Journal.create(services, id, [
     { type: "created", ...admission },
     ...(plan === undefined ? [] : wholeRound({ round: 1, by: "caller" }, redactor.text(plan))),
     ...(unfit ? [{ type: "stopping", status: "failed", error: unfit } as const] : []),
