@@ -1,4 +1,4 @@
-import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { parse, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { ErrandError, failureOf, messageOf } from "../../shared/errors.ts";
@@ -23,7 +23,10 @@ export async function readInput(path: string, mostBytes: number = LIMITS.fileByt
 
 export async function readText(path: string): Promise<string> {
   const { decodeText } = await import("../../functions/execute/tools/files/decode.ts");
-  return decodeText(await readInput(path, LIMITS.bodyBytes), path).text.replaceAll("\r\n", "\n");
+  const { text, notes } = decodeText(await readInput(path, LIMITS.bodyBytes), path);
+  // A plan's text goes into calls, so a guess at its letters will not do.
+  if (notes.length > 0) throw new ErrandError("bad_file", `${path} is not valid UTF-8 or UTF-16. Save it as UTF-8.`);
+  return text.replaceAll("\r\n", "\n");
 }
 
 export async function readPlan(path: string): Promise<string> {
@@ -51,6 +54,8 @@ export async function createFile(path: string, content: Buffer | string): Promis
     return true;
   } catch (error) {
     if (failureOf(error).code === "EEXIST") return false;
+    // Half a file would pass for the whole.
+    await rm(path, { force: true }).catch(() => {});
     throw fileError("write", path, error);
   }
 }

@@ -2,6 +2,7 @@ import { Console } from "node:console";
 import { existsSync } from "node:fs";
 import { Writable } from "node:stream";
 import { CommanderError } from "commander";
+import { failureOf } from "../../shared/errors.ts";
 import { errorLine, safe, say } from "./terminal.ts";
 
 /** Reads .env, turns any failure into one line, and ends the process. */
@@ -9,6 +10,10 @@ export async function runProgram(main: () => Promise<void>): Promise<never> {
   const streams = [process.stdout, process.stderr];
   // A reader such as `head` may leave early, which must not stop a task half-way.
   for (const stream of streams) stream.on("error", () => {});
+  let lostOutput: Error | undefined;
+  process.stdout.on("error", (error) => {
+    if (failureOf(error).code !== "EPIPE") lostOutput ??= error;
+  });
   // One tool's stray promise must not take down every task, and the terminal's state with it.
   process.on("unhandledRejection", (error) => say(errorLine(error)));
   logToStderr();
@@ -20,9 +25,19 @@ export async function runProgram(main: () => Promise<void>): Promise<never> {
     if (!(error instanceof CommanderError)) say(errorLine(error));
     if (process.env.ERRAND_DEBUG) console.error(error);
   }
+  await flush(process.stdout);
+  if (lostOutput) {
+    say(errorLine(`The output could not be written: ${lostOutput.message}`));
+    process.exitCode ||= 1;
+  }
+  await flush(process.stderr);
   // A config's tools may hold sockets or timers open, so the process cannot be left to end by itself.
-  for (const stream of streams) await new Promise((flushed) => stream.write("", flushed));
   process.exit();
+}
+
+/** A failed write is reported a turn after its callback. */
+function flush(stream: Writable): Promise<void> {
+  return new Promise((flushed) => stream.write("", () => setImmediate(flushed)));
 }
 
 /** The config and its tools run in this process, and what they log must not mix with the result. */

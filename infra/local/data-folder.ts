@@ -3,6 +3,7 @@ import { mkdir, readFile, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Level } from "level";
 import { ErrandError, failureOf, messageOf } from "../../shared/errors.ts";
+import { diskFullError, isDiskFull } from "./disk-space.ts";
 
 export const BLOBS_FOLDER = "blobs";
 
@@ -19,6 +20,7 @@ export type DataFolder = {
 /** The lock is LevelDB's own, which the system frees however the process ends. */
 export async function lockDataFolder(dataDir: string): Promise<DataFolder> {
   const unusable = (cause: unknown): never => {
+    if (isDiskFull(cause)) throw diskFullError(dataDir, cause);
     throw new ErrandError("bad_data_folder", `Could not use ${dataDir} for data: ${messageOf(cause)}`, { cause });
   };
   await mkdir(dataDir, { recursive: true, mode: 0o700 }).catch(unusable);
@@ -36,8 +38,9 @@ export async function lockDataFolder(dataDir: string): Promise<DataFolder> {
     if (failureOf(error.cause).code === "LEVEL_LOCKED") throw locked;
     unusable(error.cause ?? error);
   });
-  await scratch.clear();
-  return { path, scratch, release: () => scratch.close().finally(() => heldHere.delete(path)) };
+  const release = (): Promise<void> => scratch.close().finally(() => heldHere.delete(path));
+  await scratch.clear().catch((error: unknown) => release().then(() => unusable(error)));
+  return { path, scratch, release };
 }
 
 /** The admin's key for a data folder, made at first use. */

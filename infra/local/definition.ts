@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { StateMachineDefinition } from "aws-local-stepfunctions";
 import { fingerprint } from "../../shared/json.ts";
 import { CACHE_FOLDER, ownModule, ownRequire } from "../own-files.ts";
+import { LONGEST_WAIT_SECONDS } from "./run-execution.ts";
 
 const SOURCES = ["infra/state-machine", "infra/function-settings", "infra/local/render-definition", "infra/local/arns"];
 
@@ -23,9 +24,17 @@ async function renderInto(path: string): Promise<string> {
     await writeFile(draft, text);
     await rename(draft, path);
   } catch {
-    // A read-only install renders at every start.
+    // A read-only install, or a full disk, renders at every start.
+    await rm(draft, { force: true }).catch(() => {});
   }
   return text;
+}
+
+/** Locally a function's own time-out always comes first, except while it waits for disk space, which must not end it. */
+export function withoutStateTimeouts(definition: StateMachineDefinition): StateMachineDefinition {
+  return JSON.parse(JSON.stringify(definition), (key, value) =>
+    key === "TimeoutSeconds" ? LONGEST_WAIT_SECONDS : value,
+  );
 }
 
 /** The interpreter looks for `TimeoutSecondsPath` in the task's parameters, where AWS looks in the state's input. */

@@ -4,6 +4,7 @@ import { messageOf } from "../../shared/errors.ts";
 import type { Services } from "../../shared/services.ts";
 import { ACCOUNT, EXECUTION_ARN_PREFIX, MACHINE_ARN, REGION } from "./arns.ts";
 import type { DataFolder } from "./data-folder.ts";
+import type { DiskSpace } from "./disk-space.ts";
 import { fitsInState, stateError } from "./lambda.ts";
 import { type Invoke, runExecution, type Waits } from "./run-execution.ts";
 import { recordStates } from "./state-history.ts";
@@ -23,6 +24,7 @@ type Running = { description: Description; stop(reason: Partial<Outcome>): void;
 export type ExecutionOptions = {
   definition: StateMachineDefinition;
   folder: DataFolder;
+  disk: DiskSpace;
   invoke: Invoke;
   /** Takes the event that EventBridge would send when an execution fails or is stopped. */
   onStatusChange(event: unknown): void;
@@ -68,7 +70,7 @@ export class Executions {
     if (earlier?.status === "RUNNING" && earlier.input === input) return earlier;
     if (earlier) throw stateError("ExecutionAlreadyExists", `Execution Already Exists: '${earlier.executionArn}'`);
 
-    const { definition, folder, invoke, log } = this.#options;
+    const { definition, folder, disk, invoke, log } = this.#options;
     const run = runExecution(definition, name, parseData(input, "InvalidExecutionInput"), {
       invoke,
       waits: this.#waits,
@@ -90,7 +92,7 @@ export class Executions {
       },
     );
     const warn = (error: unknown): void => log("warn", `Could not record execution ${name}: ${messageOf(error)}`);
-    const recorded = recordStates(folder.path, name, run.eventLogs).catch(warn);
+    const recorded = recordStates(folder.path, name, run.eventLogs, disk.waitWhenFull).catch(warn);
     const ended = Promise.all([outcome, recorded]).then(([end]) =>
       this.#finish({ ...description, ...end, stopDate: Date.now() / 1000 }).catch(warn),
     );
@@ -137,8 +139,12 @@ export class Executions {
 
   async #finish(description: Description): Promise<void> {
     if (this.#closed) return;
-    await this.#options.folder.scratch.put(description.name, description, { valueEncoding: "json" });
-    this.#running.delete(description.name);
+    const { name } = description;
+    await this.#options.folder.scratch.put(name, description, { valueEncoding: "json" }).then(
+      () => this.#running.delete(name),
+      // With no room on disk it stays in memory, or the execution would seem to run for ever.
+      () => this.#running.set(name, { description, stop: () => {}, ended: Promise.resolve() }),
+    );
     if (description.status !== "SUCCEEDED") this.#options.onStatusChange(statusChange(description));
   }
 }

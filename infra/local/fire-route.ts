@@ -20,7 +20,10 @@ export function withFireRoute(services: Services, api: Serve): Serve {
       return Response.json({ fired: await fireForm(services, await request.formData()) });
     } catch (cause) {
       const error = failureOf(cause);
-      return Response.json({ error }, { status: { unauthorized: 401, forbidden: 403 }[error.code] ?? 400 });
+      return Response.json(
+        { error },
+        { status: { unauthorized: 401, forbidden: 403, disk_full: 507 }[error.code] ?? 400 },
+      );
     }
   };
 }

@@ -6,7 +6,13 @@ const MAX_STATE_BYTES = 256 * 1024;
 const MAX_CAUSE_LENGTH = 32_768;
 
 export type LambdaHandler = (event: unknown, invocation: Invocation) => Promise<unknown>;
-export type InvokeOptions = { timeoutMs: number; hopMs: number; signal: AbortSignal };
+export type InvokeOptions = {
+  timeoutMs: number;
+  hopMs: number;
+  signal: AbortSignal;
+  /** While this holds, the function is not timed out. */
+  isHeldUp(): boolean;
+};
 
 /** An error as a state sees it: `name` is its Error, and `message` its Cause. */
 export function stateError(name: string, cause: string): Error {
@@ -47,7 +53,7 @@ export function unlessStopped<T>(signal: AbortSignal, work: () => Promise<T>): P
 
 /** Calls a handler as Step Functions calls a Lambda function. */
 export async function invokeLambda(handler: LambdaHandler, payload: unknown, options: InvokeOptions): Promise<unknown> {
-  const { timeoutMs, hopMs, signal } = options;
+  const { timeoutMs, hopMs, signal, isHeldUp } = options;
   const event = overTheWire(payload);
   // Even with no delay, other work gets a turn between two states.
   await unlessStopped(signal, () => (hopMs > 0 ? delay(hopMs, undefined, { signal }) : nextTurn()));
@@ -56,7 +62,11 @@ export async function invokeLambda(handler: LambdaHandler, payload: unknown, opt
   let timer: NodeJS.Timeout | undefined;
   const timedOut = new Promise<never>((_, reject) => {
     const message = `Task timed out after ${(timeoutMs / 1000).toFixed(2)} seconds`;
-    timer = setTimeout(() => reject(functionError("Sandbox.Timedout", message)), timeoutMs);
+    const expire = (): void => {
+      if (isHeldUp()) timer?.refresh();
+      else reject(functionError("Sandbox.Timedout", message));
+    };
+    timer = setTimeout(expire, timeoutMs);
   });
   async function run(): Promise<unknown> {
     try {

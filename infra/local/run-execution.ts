@@ -6,7 +6,7 @@ import { EXECUTION_ARN_PREFIX, FUNCTION_ARN_PREFIX } from "./arns.ts";
 import { unlessStopped } from "./lambda.ts";
 
 /** Node fires a longer timer at once. Ending a wait early is harmless, as Route then starts another. */
-const LONGEST_WAIT_SECONDS = 24 * 24 * 3600;
+export const LONGEST_WAIT_SECONDS = 24 * 24 * 3600;
 
 // The interpreter needs this, and Node 20 lacks it.
 (Promise as { withResolvers?: unknown }).withResolvers ??= () => {

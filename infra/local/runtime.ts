@@ -11,7 +11,8 @@ import { folderBlobs } from "../../shared/store/folder-blobs.ts";
 import { type StateFunction, TIMEOUT_SECONDS } from "../function-settings.ts";
 import { freshCredentials } from "./aws-endpoint.ts";
 import { BLOBS_FOLDER, keptApiKey, lockDataFolder } from "./data-folder.ts";
-import { loadDefinition } from "./definition.ts";
+import { loadDefinition, withoutStateTimeouts } from "./definition.ts";
+import { DiskSpace, diskFullError, isDiskFull, storesUnder } from "./disk-space.ts";
 import { frontDoor } from "./front-door.ts";
 import { invokeLambda, type LambdaHandler } from "./lambda.ts";
 import { listen, shut } from "./loopback.ts";
@@ -44,7 +45,11 @@ export type Handlers = Record<StateFunction, LambdaHandler> & {
   events(event: unknown): Promise<unknown>;
 };
 /** The code to run, which on AWS would be in the bundles. */
-export type Deployment = { manifest: Manifest; createHandlers(services: Services): Handlers };
+export type Deployment = {
+  manifest: Manifest;
+  /** `forRequests` differs only in refusing a write when the disk is full, where `services` waits. */
+  createHandlers(services: Services, forRequests: Services): Handlers;
+};
 
 export type Runtime = {
   url: string;
@@ -91,9 +96,10 @@ export async function startRuntime(options: RuntimeOptions, first: Deployment): 
   }
 
   try {
-    const definition = await loadDefinition();
+    const definition = withoutStateTimeouts(await loadDefinition());
     const folder = await lockDataFolder(options.dataDir);
     cleanUps.push(folder.release);
+    const disk = new DiskSpace(folder.path, log);
     const apiKey = env.ERRAND_API_KEY || (await keptApiKey(folder.path));
 
     const credentials = freshCredentials();
@@ -103,16 +109,22 @@ export async function startRuntime(options: RuntimeOptions, first: Deployment): 
       {
         definition,
         folder,
+        disk,
         log,
         onStatusChange: sendEvent,
         invoke(name, payload, signal) {
           const timeoutMs = timeoutsMs[name] ?? TIMEOUT_SECONDS[name] * 1000;
-          return invokeLambda(current.handlers[name], payload, { timeoutMs, hopMs, signal });
+          return invokeLambda(current.handlers[name], payload, {
+            timeoutMs,
+            hopMs,
+            signal,
+            isHeldUp: () => disk.isFull,
+          });
         },
       },
       credentials,
     );
-    cleanUps.push(machine.close);
+    cleanUps.push(machine.close, () => disk.close());
 
     const server = createServer({ keepAliveTimeout: 65_000 });
     const url = await listen(server, options.port);
@@ -126,9 +138,8 @@ export async function startRuntime(options: RuntimeOptions, first: Deployment): 
       const defaultModel = { model: env.ERRAND_MODEL || undefined, baseUrl: env.OPENAI_BASE_URL || undefined };
       const services: Services = {
         manifest,
-        table,
+        ...storesUnder(disk.waitWhenFull, { table, blobs }),
         machine,
-        blobs,
         secrets,
         clock,
         defaultModel,
@@ -139,7 +150,8 @@ export async function startRuntime(options: RuntimeOptions, first: Deployment): 
         outbox: outbox.for(manifest),
       };
       const old = current?.handlers;
-      current = { services, handlers: createHandlers(services) };
+      const forRequests = { ...services, ...storesUnder(disk.refuseWhenFull, { table, blobs }) };
+      current = { services, handlers: createHandlers(services, forRequests) };
       // Its MCP servers are needed for as long as an invocation of the old code can last.
       if (old) setTimeout(() => old.execute.close?.(), TIMEOUT_SECONDS.execute * 1000).unref();
     }
@@ -149,12 +161,12 @@ export async function startRuntime(options: RuntimeOptions, first: Deployment): 
     cleanUps.push(() => Promise.race([outbox.drain(current.services).catch(() => {}), clock.sleep(LAST_NEWS_MS)]));
     server.on(
       "request",
-      frontDoor((request) => current.handlers.api(request), blobs),
+      frontDoor((request) => current.handlers.api(request), blobs, disk),
     );
 
     if (options.sweep !== false) {
       void sendEvent({ action: "sweep", everything: true });
-      const sweeps = setInterval(sendEvent, SWEEP_EVERY_MS, { action: "sweep" });
+      const sweeps = setInterval(() => disk.isFull || sendEvent({ action: "sweep" }), SWEEP_EVERY_MS);
       cleanUps.push(() => clearInterval(sweeps));
     }
 
@@ -169,6 +181,6 @@ export async function startRuntime(options: RuntimeOptions, first: Deployment): 
     };
   } catch (error) {
     await close();
-    throw error;
+    throw isDiskFull(error) ? diskFullError(options.dataDir, error) : error;
   }
 }

@@ -22,12 +22,12 @@ export type LocalStack = Omit<Runtime, "deploy"> & {
 function deploymentOf(config: Config): Deployment {
   return {
     manifest: manifestOf(config),
-    createHandlers: (services) => ({
+    createHandlers: (services, forRequests) => ({
       route: createRoute(services),
       plan: createPlan(services),
       execute: createExecute(services, config),
       summarize: createSummarize(services),
-      api: withFireRoute(services, createApp(services, consoleOnDemand).fetch),
+      api: withFireRoute(forRequests, createApp(forRequests, consoleOnDemand).fetch),
       events: createEvents(services),
     }),
   };

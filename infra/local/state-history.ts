@@ -6,6 +6,7 @@ import type { Json } from "../../shared/json.ts";
 import { taskBlobs } from "../../shared/store/values.ts";
 import { runOfExecution } from "../../shared/task/executions.ts";
 import { BLOBS_FOLDER } from "./data-folder.ts";
+import type { WritePolicy } from "./disk-space.ts";
 
 /** One state of one execution, as the AWS console would list it. A failed attempt has `error` and no `output`. */
 export type StateRecord = {
@@ -36,17 +37,22 @@ export async function readStates(dataDir: string, taskId: string): Promise<State
     try {
       return [JSON.parse(line)];
     } catch {
-      // Blank, or cut short by a crash.
+      // Blank, or cut short by a crash or a full disk.
       return [];
     }
   });
 }
 
 /** Writes an execution's states to disk as they end. */
-export async function recordStates(dataDir: string, execution: string, events: Events): Promise<void> {
+export async function recordStates(
+  dataDir: string,
+  execution: string,
+  events: Events,
+  write: WritePolicy,
+): Promise<void> {
   const entered = new Map<string, number>();
   const path = historyPath(dataDir, runOfExecution(execution).taskId);
-  await mkdir(dirname(path), { recursive: true });
+  await write(() => mkdir(dirname(path), { recursive: true }));
   for await (const event of events) {
     if (event.type === "StateEntered") entered.set(event.state.name, event.timestamp);
     if (event.type !== "StateExited" && event.type !== "StateFailed") continue;
@@ -56,6 +62,6 @@ export async function recordStates(dataDir: string, execution: string, events: E
     const record: StateRecord = { execution, name, time: new Date(start).toISOString(), ms: event.timestamp - start };
     if (event.type === "StateFailed") record.error = { name: event.Error, cause: String(event.Cause) };
     else record.output = event.state.output as Json;
-    await appendFile(path, `\n${JSON.stringify(record)}`).catch(ignoreMissing);
+    await write(() => appendFile(path, `\n${JSON.stringify(record)}`)).catch(ignoreMissing);
   }
 }

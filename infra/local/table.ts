@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
+import type { Server } from "node:http";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { CreateTableCommand, DescribeTableCommand, DynamoDBClient } from "@aws-sdk/client-dynamodb";
@@ -10,6 +11,7 @@ import type { Table } from "../../shared/services.ts";
 import { ownRequire } from "../own-files.ts";
 import { type Credentials, serveAwsEndpoint } from "./aws-endpoint.ts";
 import { rememberQuietTails } from "./quiet-tails.ts";
+import { recoverFromFailedWrites } from "./table-recovery.ts";
 
 const NAME = "errand";
 
@@ -21,6 +23,21 @@ prototype.values = function (this: Level, options = {}) {
   return Object.assign(iterator, { return: () => iterator.close() });
 } as typeof openValues;
 
+/** dynalite keeps its database to itself, so that is caught as it is made. */
+function createServer(folder: string): { server: Server; db: Level } {
+  const stores: { create(options: object): { db: Level } } = ownRequire("dynalite/db");
+  const { create } = stores;
+  let db: Level | undefined;
+  stores.create = (options) => {
+    const store = create(options);
+    db = store.db;
+    return store;
+  };
+  const server = dynalite({ path: folder, createTableMs: 0 });
+  stores.create = create;
+  return { server, db: db as Level };
+}
+
 export async function startTable(
   folder: string,
   credentials: Credentials,
@@ -31,15 +48,18 @@ export async function startTable(
   const isNew = !existsSync(join(folder, "CURRENT"));
   if (isNew) await writeFile(creating, "");
 
-  const endpoint = await serveAwsEndpoint(dynalite({ path: folder, createTableMs: 0 }), credentials);
+  const { server, db } = createServer(folder);
+  await db.open();
+  const endpoint = await serveAwsEndpoint(server, credentials);
   const client = new DynamoDBClient({
     ...endpoint.clientConfig,
     accountIdEndpointMode: "disabled",
     endpointDiscoveryEnabled: false,
   });
   rememberQuietTails(client);
+  recoverFromFailedWrites(db, client);
   if (isNew) {
-    await createTable(client);
+    await createTable(client).catch((error: unknown) => endpoint.close().then(() => Promise.reject(error)));
     await rm(creating);
   }
   return { client, name: NAME, close: endpoint.close };

@@ -89,7 +89,8 @@ export function folderBlobs(folder: string, origin: string, clock: Clock): Folde
       return { status: 403, code: "wrong_size", message: `This URL takes a Content-Length of exactly ${grant.size}.` };
     }
     try {
-      await store(grant.key, request, link);
+      // Left open when the write fails, so that the client can be told why.
+      await store(grant.key, request.iterator({ destroyOnReturn: false }), link);
     } catch (error) {
       if (failureOf(error).code !== "EEXIST") throw error;
       return { status: 412, code: "already_uploaded", message: "This file has been uploaded, and cannot be replaced." };
