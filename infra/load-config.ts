@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { mkdtemp, readFile, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { BuildOptions, Plugin } from "esbuild";
 import { type Config, parseConfig } from "../shared/config/config.ts";
 import { ErrandError, messageOf } from "../shared/errors.ts";
+import { keepSourceMap } from "../shared/operations/source-maps.ts";
+import { withSourcePaths } from "./bundle/source-maps.ts";
 import { OWN_NODE_PATHS, ownModule } from "./own-files.ts";
 
 const CONFIG_NAMES = ["errand.config.ts", "errand.config.js", "errand.config.mjs"];
@@ -44,7 +46,7 @@ export async function loadConfig(path?: string): Promise<Config> {
 
 async function importFresh(file: string): Promise<{ default?: unknown }> {
   const { build } = await import("esbuild");
-  const folder = await mkdtemp(join(tmpdir(), "errand-config-"));
+  const folder = await realpath(await mkdtemp(join(tmpdir(), "errand-config-")));
   const outfile = join(folder, "config.mjs");
   try {
     await build({
@@ -52,6 +54,8 @@ async function importFresh(file: string): Promise<{ default?: unknown }> {
       entryPoints: [file],
       outfile,
       target: "node20",
+      sourcemap: "external",
+      sourcesContent: false,
       // Packages are left for Node to load, so they are resolved by Node's conditions alone.
       conditions: [],
       mainFields: ["main"],
@@ -67,7 +71,9 @@ async function importFresh(file: string): Promise<{ default?: unknown }> {
       },
       plugins: [leavePackagesInPlace, keepFileLocations],
     });
-    return await import(pathToFileURL(outfile).href);
+    const url = pathToFileURL(outfile).href;
+    keepSourceMap(url, withSourcePaths(await readFile(`${outfile}.map`, "utf8"), folder));
+    return await import(url);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

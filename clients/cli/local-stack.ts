@@ -2,10 +2,12 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { lockDataFolder } from "../../infra/local/data-folder.ts";
+import { diskFullError, isDiskFull } from "../../infra/local/disk-space.ts";
 import type { LocalStack, LocalStackOptions } from "../../infra/local/stack.ts";
 import { failureOf } from "../../shared/errors.ts";
 import type { StackOptions } from "./options.ts";
-import { oneLine, paint, say } from "./terminal.ts";
+import { commandLog, devLog } from "./stack-log.ts";
+import { oneLine, say } from "./terminal.ts";
 
 /** The process that has a data folder. One that is not `dev` leaves when its command ends. */
 export type Holder = { url: string; pid: number; dev: boolean; config?: string };
@@ -53,23 +55,17 @@ async function prepare(options: StackOptions, { dev, ...settings }: Settings): P
       config,
       dataDir: options.data,
       sweep: dev,
-      log: dev ? log : logUnlessTold,
+      log: dev ? devLog : commandLog(),
     });
     const path = join(options.data, HOLDER_FILE);
     const holder: Holder = { url: stack.url, pid: process.pid, dev, config: configPath };
-    await writeFile(path, JSON.stringify(holder));
+    await writeFile(path, JSON.stringify(holder)).catch(async (error: unknown) => {
+      await stack.close();
+      throw isDiskFull(error) ? diskFullError(options.data, error) : error;
+    });
     const { close } = stack;
     return Object.assign(stack, { close: () => rm(path, { force: true }).then(close) });
   };
-}
-
-function log(level: string, message: string, facts?: object): void {
-  if (level !== "info") say(paint("yellow", oneLine(`${level}: ${message} ${facts ? JSON.stringify(facts) : ""}`)));
-}
-
-/** What goes wrong in a task reaches the person through the task itself. */
-function logUnlessTold(level: string, message: string, facts?: object): void {
-  if (!facts || !("taskId" in facts)) log(level, message, facts);
 }
 
 /** A crash leaves the file behind, and its port may since be another program's. So the lock has the last word. */

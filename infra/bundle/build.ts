@@ -1,4 +1,4 @@
-import { appendFile, cp } from "node:fs/promises";
+import { appendFile, cp, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { type BuildOptions, build, type Metafile } from "esbuild";
 import { manifestOf } from "../../functions/execute/manifest.ts";
@@ -10,6 +10,7 @@ import { FUNCTION_NAMES, type FunctionName } from "../function-settings.ts";
 import { findConfig, loadConfig, USER_CODE_OPTIONS } from "../load-config.ts";
 import { ownModule } from "../own-files.ts";
 import { copyExecutePackages, UNBUNDLED } from "./packages.ts";
+import { withSourcePaths } from "./source-maps.ts";
 
 export type BundleRequest = { config?: string; packages: string[]; files: string[] };
 /** What the construct needs to know of the config. */
@@ -62,6 +63,16 @@ export { __then as then };
   }
 }
 
+/** Keeps the maps of the chunks that hold the project's own code. They are read only when a tool throws. */
+async function keepOwnSourceMaps({ outputs }: Metafile, project: string): Promise<void> {
+  for (const [path, { inputs }] of Object.entries(outputs)) {
+    if (!(`${path}.map` in outputs)) continue;
+    const map = resolve(project, `${path}.map`);
+    if (Object.keys(inputs).every((input) => input.includes("node_modules/"))) await rm(map);
+    else await writeFile(map, withSourcePaths(await readFile(map, "utf8"), dirname(map), await realpath(project)));
+  }
+}
+
 async function copyFiles(files: string[], project: string, into: string): Promise<void> {
   for (const file of files) {
     const path = relative(project, resolve(project, file));
@@ -94,8 +105,11 @@ export async function buildFunctions(request: BundleRequest, outdir: string): Pr
         entryNames: "index",
         outdir: join(outdir, name),
         metafile: true,
+        sourcemap: name === "execute" && "external",
+        sourcesContent: false,
       });
       await keepNamedExports(metafile, project);
+      await keepOwnSourceMaps(metafile, project);
     }),
     build({ ...options, entryPoints: [ownModule("functions/execute/evaluator/sandbox-worker")], outdir: execute }),
     copyExecutePackages(execute, request.packages, project),

@@ -6,13 +6,14 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { simpleParser } from "mailparser";
 import { SMTPServer } from "smtp-server";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { FUNCTION_NAMES } from "../../infra/function-settings.ts";
 import { sendJson } from "../../infra/local/loopback.ts";
+import { sourceStack } from "../../shared/operations/source-maps.ts";
 import { TOOL_ARN } from "../aws/configs.ts";
 import { deck, pdf, wordDocument, workbook } from "../files/samples.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";
@@ -139,6 +140,13 @@ describe.runIf(CAN_RUN_BUNDLES)("the synthesized bundles", () => {
     expect(librariesLoaded().filter((name) => name !== "@modelcontextprotocol")).toEqual([]);
     await resultOf('answer(sql({ query: "select 1" }))');
     expect(librariesLoaded()).toContain("@duckdb");
+  });
+
+  test("map a frame in Execute to the user's own file and line", () => {
+    const bundle = join(stack.app.bundleOf("execute"), "index.mjs");
+    const lineOf = (source, part) => source.split("\n").findIndex((line) => line.includes(part)) + 1;
+    const frame = `${pathToFileURL(bundle)}:${lineOf(readFileSync(bundle, "utf8"), '"Greets."')}:3`;
+    expect(sourceStack(frame)).toMatch(`errand.config.ts:${lineOf(configFor(site), '"Greets."')}:`);
   });
 
   test("plan, run the user's tool, answer and sweep", async () => {
