@@ -19,7 +19,7 @@ export async function carryOn(
   connection: Connection,
   id: string,
   options: CarryOnOptions,
-  { isOwn, act }: { isOwn: boolean; act(): Promise<Pick<Task, "id" | "status">> },
+  { isOwn, act }: { isOwn: boolean; act(): Promise<Pick<Task, "id" | "status" | "error">> },
 ): Promise<void> {
   const { client, ownStack, command } = connection;
   if (isOwn && (ownStack || options.follow)) {
@@ -32,5 +32,9 @@ export async function carryOn(
   const task = await act();
   const status = (await resume(connection, id, { untilSettled: true })) ?? task.status;
   const next = isOwn ? ` To follow it: ${command("follow", id)}` : "";
-  printResult(options, { ...task, status }, `Task ${id}: ${status}.${next}`);
+  printResult(
+    options,
+    { ...task, status },
+    `Task ${id}: ${status}.${task.error ? ` ${task.error.message}` : ""}${next}`,
+  );
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { ErrandError } from "../../shared/errors.ts";
-import type { Decision, InboxItem, Pending } from "../client.ts";
+import { ApiError, type Decision, type InboxItem, type Pending } from "../client.ts";
 import { type CarryOnOptions, carryOn, withCarryOnOptions } from "./carry-on.ts";
 import { type Connection, withErrand } from "./connection.ts";
 import { commandsFor, describePending } from "./pending.ts";
@@ -28,7 +28,13 @@ export function decide({ taskId, decision, ...wanted }: Choice, options: DecideO
       await carryOn(connection, taskId, options, {
         isOwn: item.requester === user,
         async act() {
-          const task = await client.decide(taskId, item.id, { ...decision, reason: options.reason });
+          const task = await client
+            .decide(taskId, item.id, { ...decision, reason: options.reason })
+            .catch((error: unknown) => {
+              if (error instanceof ApiError && error.status === 400)
+                say(`${describePending(item)}\nNot recorded. Item ${item.id} still waits.`);
+              throw error;
+            });
           say(`${describePending(item)}\nRecorded: ${decision.decision ?? "your answer"}.`);
           return task;
         },

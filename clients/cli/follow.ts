@@ -1,8 +1,8 @@
-import { ApiError, type Pending, type Task, type TaskEvent } from "../client.ts";
+import { ApiError, type Decision, type Pending, type Task, type TaskEvent } from "../client.ts";
 import type { Connection } from "./connection.ts";
 import type { FollowOptions } from "./options.ts";
 import { reportOutcome } from "./outcome.ts";
-import { askForDecision, describePending } from "./pending.ts";
+import { askForDecision, describePending, type Refused } from "./pending.ts";
 import { Progress } from "./progress.ts";
 import { canPrompt } from "./prompt.ts";
 import { fired, INTERRUPTED, interruption } from "./signals.ts";
@@ -90,6 +90,7 @@ async function attend(
   stop: AbortSignal,
 ): Promise<Task | undefined> {
   const { client, ownStack } = connection;
+  const refusals = new Map<string, Refused | undefined>();
   while (!stop.aborted) {
     const task = await client.settled(id);
     const pending = task.pending.find(({ waitingFor }) => waitingFor.includes(task.user)) ?? task.pending[0];
@@ -101,10 +102,10 @@ async function attend(
     const isMine = pending.waitingFor.includes(task.user);
     if (!canPrompt() || (!isMine && ownStack)) return task;
     if (isMine) {
-      const asking = withTerminalHeld(() => askForDecision(pending, closed));
+      const asking = withTerminalHeld(() => askForDecision(pending, closed, refusals.get(pending.id)));
       items.prompting = asking;
       const decision = await asking;
-      if (decision) await client.decide(id, pending.id, decision).catch(sayIfTooLate);
+      if (decision) refusals.set(pending.id, await send(connection, id, pending, decision));
       else if (!closed.aborted) return task;
       else if (!stop.aborted) say("That was settled elsewhere.");
     } else await waitForOthers(pending, closed);
@@ -116,7 +117,19 @@ function waitForOthers(pending: Pending, closed: AbortSignal): Promise<void> {
   return fired(closed);
 }
 
-function sayIfTooLate(error: unknown): void {
-  if (!(error instanceof ApiError && error.code === "conflict")) throw error;
-  say(oneLine(error.message));
+/** Gives the refusal, if the person has to decide again. */
+async function send(
+  { client }: Connection,
+  id: string,
+  pending: Pending,
+  decision: Decision,
+): Promise<Refused | undefined> {
+  try {
+    await client.decide(id, pending.id, decision);
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    if (error.status === 400) return { message: error.message, decision };
+    if (error.code !== "conflict") throw error;
+    say(oneLine(error.message));
+  }
 }

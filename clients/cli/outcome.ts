@@ -53,7 +53,7 @@ export async function reportOutcome(connection: Connection, task: Task, options:
   await saveFiles(connection, task, options.out);
   for (const text of whatWaits(connection, task)) say(`\n${text}\n`);
   say(paint("dim", `Task ${task.id} ${task.endedAt ? task.status : "is waiting"} (${costOf(task)}).`));
-  if (task.status === "failed") say(errorLine(task.error?.message));
+  if (task.error) say(errorLine(task.error.message));
 }
 
 async function saveFiles({ client, command }: Connection, task: Task, folder: string): Promise<void> {

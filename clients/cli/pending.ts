@@ -2,7 +2,7 @@ import type { Decision, Pending } from "../client.ts";
 import type { Connection } from "./connection.ts";
 import { jsonOrText } from "./options.ts";
 import { ask, dropTypedAhead } from "./prompt.ts";
-import { exact, indent, oneLine, safe } from "./terminal.ts";
+import { errorLine, exact, indent, oneLine, safe } from "./terminal.ts";
 
 /** Nothing is cut short or hidden, as this is what the person agrees to. */
 export function describePending({ kind, tool = "", args, question = "", plan = "", why }: Pending): string {
@@ -13,7 +13,7 @@ export function describePending({ kind, tool = "", args, question = "", plan = "
     question: ["Question:", safe(question)],
     unknown_outcome: ["It is not known whether this call had its effect:", call],
   }[kind];
-  return [heading, indent(body ?? "", "    "), ...(why ? [oneLine(why)] : [])].join("\n");
+  return [heading, indent(body ?? "", "    "), ...(why ? [why.split("\n").map(oneLine).join("\n")] : [])].join("\n");
 }
 
 export function commandsFor({ command }: Connection, taskId: string, { id, kind }: Pending): string[] {
@@ -27,12 +27,19 @@ export function commandsFor({ command }: Connection, taskId: string, { id, kind 
   return [...choices, command("deny", ...item)];
 }
 
+/** A decision that was not accepted, which leaves its item open. */
+export type Refused = { message: string; decision: Decision };
+
 const YES_OR_NO = { yes: "approve", no: "deny" } as const;
 
 /** Undefined if the person gives no decision. Only a clear word decides: Enter alone asks again. */
-export async function askForDecision(pending: Pending, signal: AbortSignal): Promise<Decision | undefined> {
+export async function askForDecision(
+  pending: Pending,
+  signal: AbortSignal,
+  refused?: Refused,
+): Promise<Decision | undefined> {
   await dropTypedAhead();
-  process.stderr.write(`\n${describePending(pending)}\n`);
+  process.stderr.write(`\n${describePending(pending)}\n${refused ? `${errorLine(refused.message)}\n` : ""}`);
   if (pending.kind === "question") {
     const answer = await askUntil("Your answer: ", signal, (line) => line || undefined);
     return answer === undefined ? undefined : { answer };
@@ -46,8 +53,12 @@ export async function askForDecision(pending: Pending, signal: AbortSignal): Pro
         )
       : await choose("Run it? [y]es or [n]o: ", YES_OR_NO, signal);
   if (decision !== "done") return decision && { decision };
-  const output = await ask("What it returned, if later steps need that (JSON, or Enter for nothing): ", { signal });
-  return output === undefined ? undefined : { decision, output: output.trim() ? jsonOrText(output.trim()) : null };
+  const typed = JSON.stringify(refused?.decision.output);
+  const output = await ask("What it returned, if later steps need that (JSON, or Enter for nothing): ", {
+    signal,
+    typed,
+  });
+  return output === undefined ? undefined : { decision, output: output.trim() ? jsonOrText(output.trim()) : undefined };
 }
 
 function choose(

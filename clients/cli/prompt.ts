@@ -5,10 +5,15 @@ export function canPrompt(): boolean {
   return process.stdin.isTTY === true && process.stderr.isTTY === true;
 }
 
-type Asking = { signal?: AbortSignal; hidden?: boolean };
+type Asking = {
+  signal?: AbortSignal;
+  hidden?: boolean;
+  /** What the line starts with, for the person to edit. */
+  typed?: string;
+};
 
 /** One line from the person. Undefined if they press Ctrl-D or Ctrl-C, or the signal fires. */
-export async function ask(question: string, { signal, hidden }: Asking = {}): Promise<string | undefined> {
+export async function ask(question: string, { signal, hidden, typed }: Asking = {}): Promise<string | undefined> {
   const output = hidden ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stderr;
   const lines = createInterface({ input: process.stdin, output, terminal: true });
   if (hidden) process.stderr.write(question);
@@ -18,7 +23,9 @@ export async function ask(question: string, { signal, hidden }: Asking = {}): Pr
     if (!process.emit("SIGINT")) process.exitCode = 130;
     lines.close();
   });
-  const answer = await Promise.race([lines.question(question, { signal }).catch(() => undefined), gaveUp]);
+  const answered = lines.question(question, { signal }).catch(() => undefined);
+  if (typed && !signal?.aborted) lines.write(typed);
+  const answer = await Promise.race([answered, gaveUp]);
   lines.close();
   if (hidden || (answer === undefined && !signal?.aborted)) process.stderr.write("\n");
   return answer;

@@ -25,17 +25,19 @@ export type Notice = {
   triggers: string[];
   /** Where the console shows the task, or the item that waits. */
   url?: string;
-  pending?: Pick<Pending, "id" | "kind" | "tool" | "waitingFor" | "expiresAt">;
+  pending?: Pick<Pending, "id" | "kind" | "tool" | "why" | "waitingFor" | "expiresAt">;
   error?: Failure;
   answer?: Json;
   result?: Json;
-  /** The answer or the result is a preview. */
+  /** The answer or the result is a preview, or not all files are listed. */
   truncated?: boolean;
 } & Partial<Pick<Task, "files" | "usage">>;
 
 export type News = { notice: Notice; figures: Figures };
 
 const TEXT_LENGTH = 1000;
+/** Room for any error or `why` that a person would read, and well inside EventBridge's 256 KB. */
+const EXPLANATION_LENGTH = 20_000;
 const MOST_FILES = 50;
 
 /** All that a task has had to announce, in order. */
@@ -45,7 +47,7 @@ export function newsOf(entries: readonly Entry[], consoleUrl?: string): News[] {
     const { id: taskId, user } = state.task;
     const page = entry.type === "finished" ? `tasks/${taskId}` : `inbox/${taskId}/${entry.id}`;
     const notice: Notice = {
-      // A task's id is free again once the task is deleted, so its time is part of this.
+      // An execution's own name can give a deleted task's id again, so the time is part of this.
       id: `e_${fingerprint(taskId, state.createdAt, index)}`,
       time: isoTime(entry.at),
       ...{ taskId, user },
@@ -59,20 +61,25 @@ export function newsOf(entries: readonly Entry[], consoleUrl?: string): News[] {
 }
 
 function particulars({ entry, state }: Milestone): Pick<Notice, "type"> & Partial<Notice> {
+  const explanation = (text: string): string => clip(maskText(text, state.task.id), EXPLANATION_LENGTH);
   if (entry.type === "pending_opened") {
     const { id, kind, stepId, waitingFor } = entry;
     const tool = stepId && stepOf(state, stepId).tool;
-    return { type: "task.waiting", pending: { id, kind, tool, waitingFor, expiresAt: isoTime(entry.expiresAt) } };
+    const why = entry.why && explanation(entry.why);
+    return { type: "task.waiting", pending: { id, kind, tool, why, waitingFor, expiresAt: isoTime(entry.expiresAt) } };
   }
   const { id } = state.task;
   const { status, error } = entry;
   const { answer, result } = state.answered ?? {};
   return {
     type: `task.${status}`,
-    error: error && { code: error.code, message: clip(maskText(error.message, id), TEXT_LENGTH) },
+    error: error && { code: error.code, message: explanation(error.message) },
     answer: shown(answer, id),
     result: shown(result, id),
-    truncated: [answer, result].some((value?: Stored) => value && "blob" in value) || undefined,
+    truncated:
+      [answer, result].some((value?: Stored) => value && "blob" in value) ||
+      state.files.length > MOST_FILES ||
+      undefined,
     files: state.files.slice(-MOST_FILES).map(({ id, name }) => ({ id, name })),
     usage: { ...state.usage },
   };

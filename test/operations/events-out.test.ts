@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { expect, test, vi } from "vitest";
 import { createHandler } from "../../functions/events/handler.ts";
-import { OUTBOX } from "../../shared/operations/outbox.ts";
+import { announceNow, OUTBOX } from "../../shared/operations/outbox.ts";
 import { Journal } from "../../shared/store/journal.ts";
 import { listItems } from "../../shared/store/table.ts";
 import { openPending } from "../../shared/task/decisions.ts";
@@ -149,4 +149,26 @@ test("a task that is deleted before its news is out is still announced, and then
   await sweepAfter(HOUR_MS);
   expect(events()).toEqual([events()[0], events()[0]]);
   expect([...(await reminders()), ...(await listItems(services.table, `SENT#${taskId}`))]).toEqual([]);
+});
+
+test("events and emails carry a whole why, and a failed task's account beside its error", async () => {
+  const { services, inbox, events, sweepAfter } = await start();
+  const principal = { user: "admin", trigger: "nightly" };
+  const journal = await admitTask(services, principal, { plan: "answer(1)" }, { id: `t_${"2".repeat(24)}` });
+  const why = `Ana denied this before.\n${"It was paid. ".repeat(100)}Ask her.`;
+  const item = { id: "p1", kind: "plan", round: 1, why, waitingFor: ["finance"], expiresAt: Date.now() + HOUR_MS };
+  await journal.append(() => [{ type: "pending_opened", ...item }]);
+  await announceNow(services, journal.taskId);
+  await soon(() => expect(inbox).toHaveLength(1));
+  const error = { code: "incomplete", message: "send_email failed." };
+  await journal.append(() => [
+    { type: "answered", answer: { json: "I made the report.\nIt was not sent." } },
+    { type: "finished", status: "failed", error },
+  ]);
+  await sweepAfter(0);
+  await soon(() => expect([inbox.length, events().length]).toEqual([2, 2]));
+
+  expect(events()).toMatchObject([{ pending: { why } }, { error, answer: expect.stringContaining("not sent") }]);
+  expect(inbox[0].text).toContain(why.replace(/^/gm, "> "));
+  expect(inbox[1].text).toMatch(/> send_email failed.*> I made the report.\n> It was not sent/s);
 });

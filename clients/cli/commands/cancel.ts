@@ -10,7 +10,8 @@ export function define(command: Command): void {
       withErrand(options, async ({ client }) => {
         const task = await client.cancel(id, { wait: 25 });
         const ended = task.status === "cancelled" ? "is cancelled" : `had already ${task.status}`;
-        printResult(options, task, `Task ${id} ${task.endedAt ? ended : "will end when its running writes do"}.`);
+        const status = `Task ${id} ${task.endedAt ? ended : "will end when its running writes do"}.`;
+        printResult(options, task, task.error ? `${status}\n${task.error.message}` : status);
       }),
     );
 }

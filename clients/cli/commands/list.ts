@@ -6,6 +6,7 @@ import type { ErrandClient, Status, Task } from "../../client.ts";
 import { withErrand } from "../connection.ts";
 import { localTime, printList } from "../listing.ts";
 import { type CommonOptions, examples, wholeNumber, withCommonOptions } from "../options.ts";
+import { say } from "../terminal.ts";
 
 type Options = CommonOptions & { status?: Status; conversation?: string; limit: number };
 
@@ -40,5 +41,6 @@ async function newest(client: ErrandClient, { status, conversation, limit }: Opt
     tasks.push(...page.tasks);
     cursor = page.cursor;
   } while (cursor && tasks.length < limit);
+  if (cursor) say(`These are the newest ${limit}. A higher --limit may list more.`);
   return tasks;
 }

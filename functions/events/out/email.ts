@@ -1,20 +1,31 @@
 import type { Mail } from "../../../shared/mail/types.ts";
 import type { Notice } from "../../../shared/operations/notices.ts";
-import { clip } from "../../../shared/text.ts";
+import { asText, clip } from "../../../shared/text.ts";
 
 /** A task's words stay on their own line, so they cannot pose as the link. */
 function oneLine(text: string): string {
   return clip(text.replace(/\s+/g, " "), 500);
 }
 
+/** In full. Each line is marked as quoted, so that none can pose as Errand's own. */
+function quoted(heading: string, text?: string): string[] {
+  return text ? ["", heading, text.replace(/^/gm, "> ")] : [];
+}
+
 /** A call's arguments are left out: they may hold credentials, and are seen in the console after signing in. */
 export function emailAbout(notice: Notice): Pick<Mail, "subject" | "text"> {
-  const { pending, error, url, taskId, user, triggers } = notice;
+  const { pending, error, answer, url, taskId, user, triggers } = notice;
   const about = [`Task: ${taskId}, for ${oneLine(user)}`, `Goal: ${oneLine(notice.goal)}`];
   if (!pending) {
     return {
       subject: `Errand: the trigger ${triggers.at(-1)} failed`,
-      text: [`See the task: ${url}`, "", ...about, `Cause: ${oneLine(error?.message ?? "")}`].join("\n"),
+      text: [
+        `See the task: ${url}`,
+        "",
+        ...about,
+        ...quoted("Cause:", error?.message),
+        ...quoted("The task's account:", answer === undefined ? undefined : asText(answer)),
+      ].join("\n"),
     };
   }
   const need = {
@@ -25,6 +36,12 @@ export function emailAbout(notice: Notice): Pick<Mail, "subject" | "text"> {
   }[pending.kind];
   return {
     subject: `Errand: ${need}`,
-    text: [`Decide here: ${url}`, "", ...about, `It is denied if nobody decides by ${pending.expiresAt}.`].join("\n"),
+    text: [
+      `Decide here: ${url}`,
+      "",
+      ...about,
+      `It is denied if nobody decides by ${pending.expiresAt}.`,
+      ...quoted("Why you are asked:", pending.why),
+    ].join("\n"),
   };
 }
