@@ -93,7 +93,7 @@ describe.each(["local", "remote"])("a %s browser", (where) => {
     const context = toolContext();
     const first = [
       { action: "type", target: "姓名", text: "李" },
-      { action: "select", target: "room", option: "Double" },
+      { action: "select", target: "Room", option: "Double" },
       click("Next"),
     ];
     const done = await visit(
@@ -124,6 +124,45 @@ describe.each(["local", "remote"])("a %s browser", (where) => {
       { kind: "button", target: "Next" },
       { kind: "link", target: "Help", url: `${site.url}/help` },
     ]);
+  });
+
+  test.each([
+    ["a label that is only alike", "<button>Delete:</button>", click("delete"), "Nothing matches"],
+    ["a word that is also a tag", "<button>Pay</button>", click("Button"), "Nothing matches"],
+    ["one of two links", '<a href="#">Delete</a><a href="#">Delete</a>', click("Delete"), "2 elements"],
+    [
+      "a field that is too short",
+      '<input name="n" maxlength="3">',
+      { action: "type", target: "n", text: "1234" },
+      "takes 3",
+    ],
+    [
+      "one of two options",
+      '<select name="n"><option>A</option><option>A</option></select>',
+      { action: "select", target: "n", option: "A" },
+      "2 options",
+    ],
+  ])("does not act on %s", async (_what, body, action, cause) => {
+    await expect(visit(await serve(page(body)), [action])).rejects.toThrow(cause);
+  });
+
+  test("selects by label, and says what the page changed or refused and what is left out", async () => {
+    const form = `<select name="n"><option value="2">1</option><option value="3">2</option></select>
+      <input name="code" oninput="this.value = this.value.slice(1)">
+      <button onclick="fetch('/save', { method: 'POST' })">Save</button>
+      <div style="height: 9000px">${'<a href="/">x</a>'.repeat(60)}</div>`;
+    const site = await serve(({ method }, response) =>
+      method === "POST" ? json(response, {}, 422) : html(response, form),
+    );
+    const context = toolContext();
+    const actions = [
+      { action: "select", target: "n", option: "2" },
+      { action: "type", target: "code", text: "007" },
+    ];
+    const { controls, warnings } = await visit(site, [...actions, click("Save"), { action: "screenshot" }], context);
+    expect(controls[0].value).toBe("2");
+    expect(context.noted).toEqual([expect.stringContaining('typed into "code"'), expect.stringContaining("422")]);
+    expect(warnings.join()).toMatch(/top 8000 pixels.*Only 53 of the page's controls/);
   });
 
   test("no request of any kind reaches a private server", async () => {

@@ -77,11 +77,11 @@ describe("over SMTP", () => {
     const name = 'a"\r\nBcc: eve@example.org.txt';
     const markdown =
       "<script>x</script> [a](javascript:x) ![b](https://example.org/?d=1)\r\n.\r\nRCPT TO:<eve@example.org>";
-    const args = { ...note, subject: "Hi\r\nBcc: eve@example.org", markdown, attachments: [name] };
+    const args = { ...note, markdown, attachments: [name] };
     await emailTool({ smtp }).run(args, toolContext({ files: { [name]: "x" } }));
     await emailTool({ smtp }).run({ ...note, subject: "=?utf-8?B?UGFpZA==?=" }, toolContext());
 
-    expect(inbox[0]).toMatchObject({ subject: "Hi Bcc: eve@example.org", envelope: ["ana@example.com"] });
+    expect(inbox[0]).toMatchObject({ envelope: ["ana@example.com"] });
     expect(inbox[0]?.headers.has("bcc")).toBe(false);
     expect(inbox[0]?.html).not.toMatch(/<script|<img|href="javascript/);
     expect(inbox[0]?.text).toContain("RCPT TO");
@@ -125,17 +125,27 @@ describe("over SMTP", () => {
     expect(inbox[0]?.attachments).toHaveLength(1);
   });
 
-  test("recipients that the server turns down are reported", async () => {
-    const context = toolContext();
-    const receipt = await emailTool({ smtp: (await mailServer()).smtp }).run(
-      { ...note, cc: "gone@example.com" },
-      context,
-    );
-    expect(receipt).toMatchObject({
-      accepted: [note.to],
-      rejected: [{ address: "gone@example.com", reason: "550 No such user" }],
+  test.each([
+    ["gone@example.com", "email_refused"],
+    ["busy@example.com", "not_sent"],
+  ])("when the server turns down %s, nobody gets the email", async (cc, code) => {
+    const { inbox, smtp } = await mailServer();
+    const tool = emailTool({ smtp });
+    await expect(tool.run({ ...note, cc }, toolContext())).rejects.toMatchObject({
+      code,
+      message: expect.stringContaining(cc),
     });
-    expect(context.noted).toEqual([expect.stringContaining("not sent to gone@example.com")]);
+    await tool.run({ ...note, subject: "Next" }, toolContext());
+    expect(inbox).toMatchObject([{ subject: "Next" }]);
+  });
+
+  test.each([
+    [{ subject: "Hi\r\nBcc: eve@example.org" }, "one line"],
+    [{ template: "fixed" }, 'no place for "subject"'],
+    [{ markdown: "Dear {{name}}", values: { name: "Ana" } }, "{{name}}"],
+  ])("%j is refused, as it could not be sent as given", (args, cause) => {
+    const tool = emailTool({ ses: true, templates: { fixed: { subject: "Fixed", markdown: "{{markdown}}" } } });
+    expect(() => tool.check?.({ ...note, ...args }, caller)).toThrow(cause);
   });
 
   test.each([

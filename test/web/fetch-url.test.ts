@@ -106,3 +106,11 @@ test("a body that never ends meets the deadline", async () => {
   const attempt = fetchPage({ allow: [host] }, url, { signal: toolContext().signal, deadlineMs: 100 });
   await expect(attempt).rejects.toMatchObject({ code: "too_slow", retryable: false });
 });
+
+test("a redirect's path goes back byte for byte, whatever its encoding", async () => {
+  const site = await serve(({ url }, response) =>
+    url.pathname === "/" ? redirect(response, "/caf\xe9") : json(response, url.pathname),
+  );
+  const tool = toolNamed(webTools, "fetch_url", { network: { allow: [site.host] } });
+  expect((await tool.run({ url: site.url }, toolContext())).url).toBe(`${site.url}/caf%E9`);
+});

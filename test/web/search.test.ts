@@ -73,10 +73,12 @@ describe("deep_search", () => {
   const PAGES: Record<string, string> = {
     "/sales": `${FILLER}电动车销量为 950 万辆。\n${FILLER}`,
     "/exports": "出口 120 万辆。",
+    "/long": "A line.\n".repeat(40_000),
   };
   const HITS: Record<string, string[]> = {
     电动车销量: ["/sales", "/closed"],
     价格: ["/closed"],
+    long: ["/long"],
     出口: ["/sales", "/exports"],
   };
   const finding = (text: string, ...sources: string[]) => ({ text, sources });
@@ -125,12 +127,17 @@ describe("deep_search", () => {
     expect(output).toMatchObject({
       sources: [{ title: "/sales" }, { title: "/closed" }, { title: "/exports" }],
       missing: ["利润"],
-      failures: [expect.stringContaining("403")],
+      failures: [expect.stringContaining("403"), expect.stringContaining("A finding was left out")],
     });
     expect(prompts[1]).toMatch(/950 万辆.*均价 15 万元/);
     expect(prompts[2]).toContain("出口 120 万辆");
     expect(Math.max(...prompts.map(estimateTokens))).toBeLessThan(6000);
     expect(site.requests.filter(({ url }) => url.pathname === "/sales")).toHaveLength(1);
+  });
+
+  test("says when it searched only the start of a page", async () => {
+    const { run } = await researching([{ queries: ["long"] }, { findings: [], missing: [] }]);
+    expect((await run()).failures).toEqual([expect.stringContaining("Only the first 300000 characters")]);
   });
 
   test("reads no more pages than it may, and stops when nothing is missing", async () => {
@@ -165,4 +172,11 @@ describe("deep_search", () => {
     expect(texts.join("").replaceAll(" ", "")).toBe(page.replaceAll(" ", ""));
     expect(texts.join("|").match(/1,234\.56/g)).toHaveLength(200);
   });
+});
+
+test("a snippet that is cut short shows it", async () => {
+  const results = [{ url: "https://example.com/", content: "x".repeat(700) }];
+  const { url } = await serve((_request, response) => json(response, { results }));
+  const tool = toolNamed(webTools, "web_search", { search: { provider: "searxng", url } });
+  expect((await tool.run({ query: "x" }, toolContext())).results[0].snippet).toBe(`${"x".repeat(600)}…`);
 });

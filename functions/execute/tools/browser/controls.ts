@@ -7,6 +7,9 @@ type Located = Found & { frame: Frame };
 
 const MAX_FIELDS = 150;
 const MAX_LINKS = 50;
+const MAX_OPTIONS = 300;
+/** CSS ignores the case of a tag's name, so it would take "Select" or "Details" for whichever such element there is. */
+const WORDS = /^[A-Z][A-Za-z ]*$/;
 
 /** Runs in the page. It is kept as text because bundlers add calls to their own helpers inside functions. */
 const FIND_CONTROLS = `(() => {
@@ -40,9 +43,9 @@ const FIND_CONTROLS = `(() => {
       kind: isButton ? "button" : tag === "input" ? element.type : tag === "a" ? "link" : element.role || tag,
       selector: selectorOf(element),
       label: labels.map(tidy).find(Boolean),
-      value: isField && element.type !== "password" && value ? value.slice(0, 500) : undefined,
+      value: isField && element.type !== "password" && value ? value.replace(/(?<=^.{500}).+/s, "…") : undefined,
       checked: isTick ? element.checked : undefined,
-      options: tag === "select" ? [...element.options].slice(0, 300).map((option) => option.label) : undefined,
+      options: tag === "select" ? [...element.options].map((option) => option.label) : undefined,
       problem: element.validationMessage || undefined,
       url: tag === "a" ? String(element.href) : undefined,
     };
@@ -62,24 +65,24 @@ async function findControls(page: Page): Promise<Located[]> {
 export const loadedFrames = (page: Page): Frame[] => page.frames().filter((frame) => frame.url());
 
 /** A control's target is its label where that is unique, since a person approving the call can read it. */
-export async function listControls(page: Page): Promise<Control[]> {
+export async function listControls(page: Page, warnings: string[] = []): Promise<Control[]> {
   const found = await findControls(page);
   const controls = found.map(({ frame, selector, label, ...rest }): Control => {
     const unique = label && found.every((other) => other.label !== label || other.selector === selector);
     return JSON.parse(JSON.stringify(unique ? { target: label, ...rest } : { target: selector, label, ...rest }));
   });
   const links = controls.filter(({ kind }) => kind === "link");
-  return [...controls.filter(({ kind }) => kind !== "link").slice(0, MAX_FIELDS), ...links.slice(0, MAX_LINKS)];
+  const listed = [...controls.filter(({ kind }) => kind !== "link").slice(0, MAX_FIELDS), ...links.slice(0, MAX_LINKS)];
+  if (listed.length < controls.length) warnings.push(`Only ${listed.length} of the page's controls are listed.`);
+  for (const { target, options = [] } of listed) {
+    if (options.splice(MAX_OPTIONS).length > 0) warnings.push(`Only ${MAX_OPTIONS} options of "${target}" are listed.`);
+  }
+  return listed;
 }
 
 async function matches(page: Page, target: string): Promise<Locator[]> {
-  const controls = await findControls(page);
-  const loose = (text = ""): string => text.toLowerCase().replace(/^\s+|[\s:：*]+$/g, "");
-  const exact = controls.filter(({ label }) => label === target);
-  const named = exact.length > 0 ? exact : controls.filter(({ label }) => label && loose(label) === loose(target));
-  // Several links with one text and one destination are one choice.
-  const distinct = named.filter(({ url }, at) => !url || named.findIndex((other) => other.url === url) === at);
-  if (distinct.length > 0) return distinct.map(({ frame, selector }) => frame.locator(`css=${selector}`));
+  const named = (await findControls(page)).filter(({ label }) => label === target);
+  if (named.length > 0) return named.map(({ frame, selector }) => frame.locator(`css=${selector}`));
 
   const perFrame = loadedFrames(page).map(async (frame) => {
     const all = (locator: Locator): Promise<Locator[]> =>
@@ -87,7 +90,7 @@ async function matches(page: Page, target: string): Promise<Locator[]> {
         .filter({ visible: true })
         .all()
         .catch(() => []);
-    const selected = await all(frame.locator(`css=${target}`));
+    const selected = WORDS.test(target) ? [] : await all(frame.locator(`css=${target}`));
     return selected.length > 0 ? selected : all(frame.getByText(target, { exact: true }));
   });
   return (await Promise.all(perFrame)).flat();

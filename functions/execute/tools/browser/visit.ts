@@ -1,7 +1,8 @@
-import type { Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import { systemClock } from "../../../../shared/clock.ts";
 import type { BrowserSettings, NetworkSettings } from "../../../../shared/config/web.ts";
 import { ErrandError } from "../../../../shared/errors.ts";
+import { clip } from "../../../../shared/text.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { permittedUrl } from "../web/allow-list.ts";
 import { listControls, loadedFrames, locate } from "./controls.ts";
@@ -23,6 +24,7 @@ const QUIET_MS = 300;
 const SETTLE_MS = 5000;
 const MAX_TEXT_CHARACTERS = 200_000;
 const MAX_WARNINGS = 10;
+const SCREENSHOT = { x: 0, y: 0, width: 1280, height: 8000 };
 
 /** A click may open a tab, which a person would then be looking at. */
 const currentPage = ({ page }: Session): Page => page.context().pages().at(-1) ?? page;
@@ -59,6 +61,33 @@ async function readPage(session: Session): Promise<Pick<Visit, "url" | "title" |
   return { ...read, source: session.context.source(read) };
 }
 
+/** For what bears on whether the actions did their job. A plan may never look at `warnings`, so the task says it too. */
+function warnAndNote({ seen, context }: Session, text: string): void {
+  seen.warnings.push(text);
+  context.note(clip(text, 500));
+}
+
+async function type(session: Session, field: Locator, target: string, text: string): Promise<void> {
+  const most = await field.evaluate((element) => (element as { maxLength?: number }).maxLength ?? -1);
+  if (most >= 0 && text.length > most) {
+    throw new ErrandError("action_failed", `"${target}" takes ${most} characters, and the text has ${text.length}.`);
+  }
+  await field.fill(text, { timeout: ACTION_MS });
+  // An editable element that is no field has no value, and a field may be gone once it is filled.
+  const held = await field.inputValue({ timeout: QUIET_MS }).catch(() => text);
+  if (held !== text) warnAndNote(session, `The page changed the text that was typed into "${target}".`);
+}
+
+/** By the label that a person sees. Playwright would take an earlier option whose hidden value is the same text. */
+async function select(list: Locator, option: string): Promise<void> {
+  const labelled = await list
+    .locator("option")
+    .evaluateAll((all, wanted) => all.filter((each) => (each as { label?: string }).label === wanted).length, option);
+  if (labelled > 1)
+    throw new ErrandError("bad_target", `${labelled} options are called "${option}". Give the value of one.`);
+  await list.selectOption(labelled === 1 ? { label: option } : option, { timeout: ACTION_MS });
+}
+
 async function perform(session: Session, step: Action): Promise<void> {
   const { seen, context } = session;
   const page = currentPage(session);
@@ -67,13 +96,15 @@ async function perform(session: Session, step: Action): Promise<void> {
     seen.earlier.push(read);
   } else if (step.action === "screenshot") {
     const name = `screenshot-${seen.screenshots.length + 1}.png`;
-    const clip = { x: 0, y: 0, width: 1280, height: 8000 };
-    seen.screenshots.push(await context.files.write(name, await page.screenshot({ fullPage: true, clip })));
+    if ((await page.evaluate<number>("document.documentElement.scrollHeight")) > SCREENSHOT.height) {
+      seen.warnings.push(`${name} shows only the top ${SCREENSHOT.height} pixels of the page.`);
+    }
+    seen.screenshots.push(await context.files.write(name, await page.screenshot({ fullPage: true, clip: SCREENSHOT })));
   } else {
     const element = await locate(page, step.target, ACTION_MS);
     session.acted = true;
-    if (step.action === "type") await element.fill(step.text, { timeout: ACTION_MS });
-    else if (step.action === "select") await element.selectOption(step.option, { timeout: ACTION_MS });
+    if (step.action === "type") await type(session, element, step.target, step.text);
+    else if (step.action === "select") await select(element, step.option);
     else {
       // The trial fails quickly on what cannot be clicked. The real click also waits for the page that it opens.
       await element.click({ trial: true, timeout: ACTION_MS });
@@ -122,9 +153,8 @@ function watch(session: Session): void {
   const browsing = session.page.context();
   browsing.setDefaultTimeout(STEP_MS);
   browsing.on("dialog", (dialog) => {
-    warnings.push(
-      `The page showed a dialog, which was ${session.acted ? "accepted" : "dismissed"}: ${dialog.message()}`,
-    );
+    if (session.acted) warnAndNote(session, `The page showed a dialog, which was accepted: ${dialog.message()}`);
+    else warnings.push(`The page showed a dialog, which was dismissed: ${dialog.message()}`);
     (session.acted ? dialog.accept() : dialog.dismiss()).catch(() => {});
   });
   browsing.on("response", (response) => {
@@ -133,7 +163,9 @@ function watch(session: Session): void {
       warnings.push(`${response.url()} is a download, which was not saved. fetch_url may be able to read it.`);
     }
     if (response.status() < 400 || !(request.isNavigationRequest() || mayChange(request.method()))) return;
-    warnings.push(`${request.method()} ${response.url()} was answered with ${response.status()}.`);
+    const failure = `${request.method()} ${response.url()} was answered with ${response.status()}.`;
+    if (session.acted) warnAndNote(session, failure);
+    else warnings.push(failure);
   });
 }
 
@@ -145,10 +177,15 @@ async function runActions(session: Session, url: URL, actions: Action[]): Promis
   const steps = actions.at(-1)?.action === "read" ? actions.slice(0, -1) : actions;
   for (const [at, step] of steps.entries()) await act(session, step, at + 1);
 
-  const last = { ...(await readPage(session)), controls: await listControls(currentPage(session)) };
+  const last = {
+    ...(await readPage(session)),
+    controls: await listControls(currentPage(session), session.seen.warnings),
+  };
   const refusals = session.traffic.failed.map(({ error }) => `A request by the page failed: ${error.message}`);
-  const warnings = [...new Set([...session.seen.warnings, ...refusals])].slice(0, MAX_WARNINGS);
-  return { ...last, ...session.seen, warnings: warnings.map((warning) => warning.slice(0, 500)) };
+  const warnings = [...new Set([...session.seen.warnings, ...refusals])];
+  const more = warnings.splice(MAX_WARNINGS).length;
+  if (more > 0) warnings.push(`And ${more} more.`);
+  return { ...last, ...session.seen, warnings: warnings.map((warning) => clip(warning, 500)) };
 }
 
 export async function visit(

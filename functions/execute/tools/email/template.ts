@@ -22,8 +22,17 @@ export const escapeMarkdown = (text: string): string => text.replace(/[!-/:-@[-`
 /** In a template, `{{subject}}` and `{{markdown}}` are the call's own. Any other name is one of its `values`. */
 export function draftOf({ templates }: EmailSettings, { template: name, values, ...own }: Content): Draft {
   const { subject = "{{subject}}", markdown } = name ? templateNamed(templates, name) : { markdown: "{{markdown}}" };
-  if (own.markdown && !placeholdersIn(markdown).includes("markdown")) {
-    throw new ErrandError("bad_email", `The template ${name} has no place for "markdown". Leave one of them out.`);
+  for (const part of ["subject", "markdown"] as const) {
+    if (own[part] && !placeholdersIn(subject + markdown).includes(part)) {
+      throw new ErrandError("bad_email", `The template ${name} has no place for "${part}". Leave one of them out.`);
+    }
+    const unfilled = placeholdersIn(own[part] ?? "").find((key) => Object.hasOwn(values ?? {}, key));
+    if (unfilled) {
+      throw new ErrandError(
+        "bad_email",
+        `"values" fill only a template, so {{${unfilled}}} in "${part}" would be sent as it is. Write the value there.`,
+      );
+    }
   }
   const known = new Map(Object.entries({ ...values, subject: own.subject, markdown: own.markdown }));
   const fill = (text: string, quote: (value: string) => string = String): string =>
@@ -32,7 +41,14 @@ export function draftOf({ templates }: EmailSettings, { template: name, values, 
       const where = key === "subject" || key === "markdown" ? key : `values.${key}`;
       throw new ErrandError("bad_email", `The email needs "${where}".`);
     });
-  return { subject: fill(subject), markdown: fill(markdown, escapeMarkdown), plain: fill(markdown) };
+  const line = fill(subject);
+  if (/[\p{Cc}\p{Zl}\p{Zp}]/u.test(line)) {
+    throw new ErrandError(
+      "bad_email",
+      "The subject must be one line, with no line breaks or other control characters.",
+    );
+  }
+  return { subject: line, markdown: fill(markdown, escapeMarkdown), plain: fill(markdown) };
 }
 
 function templateNamed(templates: EmailSettings["templates"], name: string): EmailSettings["templates"][string] {

@@ -48,8 +48,9 @@ async function download(network: NetworkSettings, start: URL, agent: Agent, sign
     if (!REDIRECTS.has(status) || !location) {
       throw statusError("http_error", `${url.href} answered ${`${status} ${response.statusText}`.trim()}.`, response);
     }
-    // Headers arrive as Latin-1, and servers send unescaped UTF-8 paths in this one.
-    url = permittedUrl(network, Buffer.from(location, "latin1").toString(), url);
+    // Servers leave paths unescaped in this header, in any encoding. Each byte arrives as a character, and goes back as it came.
+    const escaped = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+    url = permittedUrl(network, escaped, url);
   }
   throw new ErrandError("http_error", `${start.href} redirects more than ${MAX_REDIRECTS} times.`);
 }
@@ -79,7 +80,10 @@ export async function fetchPage(
     url: url.href,
   });
   if (isLoginWall(start, got, text)) {
-    throw new ErrandError("access_refused", `${start.href} is behind a login. Use another source.`);
+    throw new ErrandError(
+      "access_refused",
+      `${start.href} seems to be behind a login: it gave a sign-in page, at ${url.href}. Use another source.`,
+    );
   }
   if (type?.essence === "text/html" && !text.trim()) {
     throw new ErrandError("empty_page", `${url.href} has no text. It may need a browser to run its scripts.`);

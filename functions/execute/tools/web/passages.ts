@@ -6,7 +6,7 @@ export type Passage = { source: string; text: string };
 
 const PASSAGE_BYTES = 700;
 /** Ranking takes time in step with the text, and what lies further in is rarely what a search matched. */
-const RANKED_CHARACTERS = 300_000;
+export const RANKED_CHARACTERS = 300_000;
 /** A sentence or a line, or as much of a long one as fits a passage in any script. */
 const SENTENCE = /[\s\S]{1,230}?(?:[\n。！？]|[.!?]\s|$)|[\s\S]{1,230}\s|[\s\S]{1,230}/gu;
 /** What the JSON around a passage costs. */

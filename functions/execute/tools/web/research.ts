@@ -5,7 +5,7 @@ import type { Json, JsonObject } from "../../../../shared/json.ts";
 import { parseOrThrow } from "../../../../shared/validation.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { fetchPage } from "./fetch-page.ts";
-import { bestPassages, type Passage, splitIntoPassages, takeTurns } from "./passages.ts";
+import { bestPassages, type Passage, RANKED_CHARACTERS, splitIntoPassages, takeTurns } from "./passages.ts";
 import { type Hit, search } from "./search.ts";
 
 const MAX_QUERIES = 4;
@@ -72,6 +72,10 @@ async function readAll({ network, context, visited, passages, result }: Run, hit
       visited.add(url);
       try {
         const page = await fetchPage(network, url, { signal: context.signal, deadlineMs: PAGE_DEADLINE_MS });
+        if (page.text.length > RANKED_CHARACTERS) {
+          result.failures.push(`Only the first ${RANKED_CHARACTERS} characters of ${url} were searched.`);
+        }
+        for (const note of page.notes) context.note(`${url}: ${note}`);
         return { title, url, text: page.text };
       } catch (error) {
         result.failures.push(`Only the search snippet of ${url} was read: ${messageOf(error)}`);
@@ -101,7 +105,8 @@ async function runRound(run: Run, question: string, queries: string[]): Promise<
     const ids = new Set(claimed.map((id) => id.replace(/^\[?\^?|\]$/g, "")));
     const sources = [...ids].filter((id) => shown.some(({ source }) => source === id));
     const isNew = result.findings.every((finding) => finding.text !== text);
-    if (sources.length > 0 && isNew) result.findings.push({ text, sources });
+    if (sources.length === 0) result.failures.push("A finding was left out, as it named no source that was read.");
+    else if (isNew) result.findings.push({ text, sources });
   }
   result.missing = reading.missing;
 }

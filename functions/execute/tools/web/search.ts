@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { Reveal } from "../../../../shared/config/secret-text.ts";
 import type { SearchSettings } from "../../../../shared/config/web.ts";
 import { ErrandError } from "../../../../shared/errors.ts";
+import { clip } from "../../../../shared/text.ts";
 import { readBody, statusError, withDeadline } from "./http.ts";
 
 export type Hit = { title: string; url: string; snippet: string };
@@ -82,7 +83,7 @@ export async function search(
   const hits = new Map<string, Hit>();
   for (const { title, url: link, content } of resultsIn(body, settings)) {
     if (!link || !/^https?:\/\//i.test(link) || hits.has(link)) continue;
-    hits.set(link, { title: title || link, url: link, snippet: (content ?? "").slice(0, SNIPPET_CHARACTERS) });
+    hits.set(link, { title: title || link, url: link, snippet: clip(content ?? "", SNIPPET_CHARACTERS) });
   }
   return [...hits.values()].slice(0, MAX_HITS);
 }
