@@ -12,8 +12,8 @@ export function isDiskFull(error: unknown): boolean {
   return ["ENOSPC", "EDQUOT", "EFBIG"].includes(code) || NO_ROOM.test(message) || isDiskFull(error.cause);
 }
 
-export function diskFullError(folder: string, cause: unknown): ErrandError {
-  const message = `The disk is full: there is no space left for ${folder}. Free some, and try again.`;
+export function diskFullError(what: string, cause: unknown): ErrandError {
+  const message = `The disk is full: there is no space left for ${what}. Free some, and try again.`;
   return new ErrandError("disk_full", message, { retryable: true, cause });
 }
 

@@ -2,7 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from "node:http
 import { getRequestListener } from "@hono/node-server";
 import { messageOf } from "../../shared/errors.ts";
 import { BLOB_PATH, type FolderBlobs } from "../../shared/store/folder-blobs.ts";
-import { type DiskSpace, isDiskFull } from "./disk-space.ts";
+import { diskFullError, isDiskFull } from "./disk-space.ts";
 import { sendJson } from "./loopback.ts";
 
 // Any port will do, so that a forwarded one works. A rebound DNS name cannot be one of these.
@@ -12,20 +12,15 @@ function refuse(response: ServerResponse, status: number, code: string, message:
   sendJson(response, status, { error: { code, message } });
 }
 
-async function serveBlob(
-  blobs: FolderBlobs,
-  disk: DiskSpace,
-  request: IncomingMessage,
-  response: ServerResponse,
-): Promise<void> {
+async function serveBlob(blobs: FolderBlobs, request: IncomingMessage, response: ServerResponse): Promise<void> {
   try {
-    const refusal = await disk.refuseWhenFull(() => blobs.serve(request, response));
+    const refusal = await blobs.serve(request, response);
     if (refusal) refuse(response, refusal.status, refusal.code, refusal.message);
   } catch (error) {
     if (response.headersSent) return void response.destroy();
     // A client that is still sending reads no reply until its body has been taken.
     request.resume();
-    if (isDiskFull(error)) refuse(response, 507, "disk_full", messageOf(error));
+    if (isDiskFull(error)) refuse(response, 507, "disk_full", diskFullError("this file", error).message);
     else refuse(response, 500, "internal", messageOf(error));
   }
 }
@@ -34,7 +29,6 @@ async function serveBlob(
 export function frontDoor(
   api: (request: Request) => Response | Promise<Response>,
   blobs: FolderBlobs,
-  disk: DiskSpace,
 ): RequestListener {
   // Users' tools share this process, so the global Request and Response stay as they are.
   const serveApi = getRequestListener((request) => api(request), { overrideGlobalObjects: false });
@@ -47,6 +41,6 @@ export function frontDoor(
     if (origin !== undefined && origin !== `http://${host}`) {
       return refuse(response, 403, "bad_origin", "The local stack takes no requests from other sites' pages.");
     }
-    void (isBlob ? serveBlob(blobs, disk, request, response) : serveApi(request, response));
+    void (isBlob ? serveBlob(blobs, request, response) : serveApi(request, response));
   };
 }

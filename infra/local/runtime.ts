@@ -161,7 +161,7 @@ export async function startRuntime(options: RuntimeOptions, first: Deployment): 
     cleanUps.push(() => Promise.race([outbox.drain(current.services).catch(() => {}), clock.sleep(LAST_NEWS_MS)]));
     server.on(
       "request",
-      frontDoor((request) => current.handlers.api(request), blobs, disk),
+      frontDoor((request) => current.handlers.api(request), blobs),
     );
 
     if (options.sweep !== false) {
