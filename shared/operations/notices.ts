@@ -1,7 +1,7 @@
 import type { Webhook } from "../config/webhooks.ts";
 import type { Failure } from "../errors.ts";
 import { fingerprint, isObject, type Json } from "../json.ts";
-import { maskText } from "../privacy/mask.ts";
+import { maskerOf } from "../privacy/mask.ts";
 import type { Admission, Entry, Stored } from "../task/records.ts";
 import type { Pending, Task } from "../task/schema.ts";
 import { goalOf, stepOf } from "../task/state.ts";
@@ -51,7 +51,7 @@ export function newsOf(entries: readonly Entry[], consoleUrl?: string): News[] {
       id: `e_${fingerprint(taskId, state.createdAt, index)}`,
       time: isoTime(entry.at),
       ...{ taskId, user },
-      goal: clip(maskText(goalOf(state.task), taskId), TEXT_LENGTH),
+      goal: clip(maskerOf(state).text(goalOf(state.task)), TEXT_LENGTH),
       triggers: triggersBehind(state.task),
       url: consoleUrl && `${consoleUrl.replace(/\/$/, "")}/#/${page}`,
       ...particulars(milestone),
@@ -61,21 +61,20 @@ export function newsOf(entries: readonly Entry[], consoleUrl?: string): News[] {
 }
 
 function particulars({ entry, state }: Milestone): Pick<Notice, "type"> & Partial<Notice> {
-  const explanation = (text: string): string => clip(maskText(text, state.task.id), EXPLANATION_LENGTH);
+  const explanation = (text: string): string => clip(maskerOf(state).text(text), EXPLANATION_LENGTH);
   if (entry.type === "pending_opened") {
     const { id, kind, stepId, waitingFor } = entry;
     const tool = stepId && stepOf(state, stepId).tool;
     const why = entry.why && explanation(entry.why);
     return { type: "task.waiting", pending: { id, kind, tool, why, waitingFor, expiresAt: isoTime(entry.expiresAt) } };
   }
-  const { id } = state.task;
   const { status, error } = entry;
   const { answer, result } = state.answered ?? {};
   return {
     type: `task.${status}`,
     error: error && { code: error.code, message: explanation(error.message) },
-    answer: shown(answer, id),
-    result: shown(result, id),
+    answer: shown(answer, state),
+    result: shown(result, state),
     truncated:
       [answer, result].some((value?: Stored) => value && "blob" in value) ||
       state.files.length > MOST_FILES ||

@@ -1,5 +1,4 @@
 import { ErrandError, messageOf } from "../errors.ts";
-import { maskText } from "../privacy/mask.ts";
 import type { Shift } from "../task/shift.ts";
 import { clip } from "../text.ts";
 import { sourceStack } from "./source-maps.ts";
@@ -14,8 +13,8 @@ export async function logToolError({ services, journal }: Shift, thrower: Throwe
   // Errand's own errors are refusals that name their cause.
   if (thrown instanceof ErrandError) return;
   const { taskId } = journal;
-  const redactor = await journal.redact();
-  const safe = (text: string): string => clip(maskText(redactor.text(text), taskId), MOST_LENGTH);
+  const hider = await journal.hider();
+  const safe = (text: string): string => clip(hider.text(text), MOST_LENGTH);
   const stack = thrown instanceof Error && thrown.stack ? safe(sourceStack(thrown.stack)) : undefined;
   services.log("warn", "A tool threw", { taskId, ...thrower, error: safe(messageOf(thrown)), stack });
 }
