@@ -19,10 +19,11 @@ export type GrantFacts = Storage & {
 };
 
 function storageGrants({ table, bucket, secret }: Storage): Grant[] {
-  const tableActions = ["GetItem", "PutItem", "Query", "BatchWriteItem"];
+  const tableActions = ["PutItem", "Query", "BatchWriteItem"];
   const to = FUNCTION_NAMES;
   return [
     { to, actions: tableActions.map((action) => `dynamodb:${action}`), resources: [table.tableArn] },
+    { to: ["route", "execute", "api", "events"], actions: ["dynamodb:GetItem"], resources: [table.tableArn] },
     { to: ["api", "events"], actions: ["dynamodb:DeleteItem"], resources: [table.tableArn] },
     { to, actions: ["s3:GetObject", "s3:PutObject"], resources: [bucket.arnForObjects("*")] },
     // Without this, S3 answers 403 for an object that does not exist.
