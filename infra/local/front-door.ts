@@ -2,6 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from "node:http
 import { getRequestListener } from "@hono/node-server";
 import { messageOf } from "../../shared/errors.ts";
 import { BLOB_PATH, type FolderBlobs } from "../../shared/store/folder-blobs.ts";
+import { diskFullError, isDiskFull } from "./disk-space.ts";
 import { sendJson } from "./loopback.ts";
 
 // Any port will do, so that a forwarded one works. A rebound DNS name cannot be one of these.
@@ -16,7 +17,10 @@ async function serveBlob(blobs: FolderBlobs, request: IncomingMessage, response:
     const refusal = await blobs.serve(request, response);
     if (refusal) refuse(response, refusal.status, refusal.code, refusal.message);
   } catch (error) {
-    if (response.headersSent) response.destroy();
+    if (response.headersSent) return void response.destroy();
+    // A client that is still sending reads no reply until its body has been taken.
+    request.resume();
+    if (isDiskFull(error)) refuse(response, 507, "disk_full", diskFullError("this file", error).message);
     else refuse(response, 500, "internal", messageOf(error));
   }
 }
