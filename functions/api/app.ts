@@ -24,6 +24,7 @@ const STATUSES: Record<string, ContentfulStatusCode> = {
   too_large: 413,
   newer_format: 500,
   store_busy: 503,
+  disk_full: 507,
 };
 
 export function createApp(services: Services, consoleSource: ConsoleSource): Hono<Env> {

@@ -9,6 +9,7 @@ import { conversationItem, endedItem, inboxItemsSoFar, listingItem, openRunItem 
 import { taskBlobs } from "../store/values.ts";
 import { conclude } from "./conclude.ts";
 import { ensureExecution, wake } from "./executions.ts";
+import { releaseKey } from "./idempotency.ts";
 import type { Ending } from "./records.ts";
 import type { Budget } from "./schema.ts";
 import type { TaskState } from "./state.ts";
@@ -87,6 +88,7 @@ export async function deleteTask(services: Services, journal: Journal): Promise<
     [marker, ...reminderOfDeletion(services, journal)],
     [conversationItem(state), ...inboxItemsSoFar(state)],
   );
+  await releaseKey(services, state.task);
   await purgeTask(services, taskId);
   await writeItems(services.table, [], [listingItem(state), endedItem(taskId, state.finished.at), marker]);
 }

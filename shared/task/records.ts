@@ -22,6 +22,8 @@ export type Admission = {
   conversationId: string;
   request: TaskRequest;
   requestHash: string;
+  /** The Idempotency-Key or firing that points to the task. */
+  requestKey?: string;
   attachments: FileInfo[];
   /** A tool must be on each of these lists: the task's, its key's and its agent's. */
   toolLists: string[][];

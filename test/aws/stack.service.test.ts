@@ -248,13 +248,14 @@ test("fired twice, the nightly report reads its file from S3 and sends one email
   await s3.send(new PutObjectCommand({ Bucket: "example-sales", Key: "daily/2030-01-30.csv.gz", Body }));
   const { Input } = app.resource("ErrandTriggersnightly").Target;
   const fire = (time: string) => aws.hosts.events.invoke(JSON.parse(Input.replace(/<.*>/, time)));
-  const id = taskIdFrom("trigger", "nightly", "2030-01-31T05:00:00.000Z");
+  const lastListing = () => String(aws.moto.calls.findLast(({ body }) => String(body).includes("USER#ops")).body);
+  const newestId = () => /t_[0-9a-f]{24}/.exec(lastListing())[0];
 
   await Promise.all([fire("2030-01-31T05:00:00Z"), fire("2030-01-31T05:00:00Z")]);
-  expect((await ended(`${id}-1`)).status).toBe("SUCCEEDED");
+  expect((await ended(`${newestId()}-1`)).status).toBe("SUCCEEDED");
   await fire("2030-01-31T05:00:00Z");
   await fire("2030-02-01T05:00:00Z");
-  await aws.streamNewsOf(taskIdFrom("trigger", "nightly", "2030-02-01T05:00:00.000Z"));
+  await aws.streamNewsOf(newestId());
   expect(await sentMail()).toMatchObject([
     {
       subject: "Sales report 2030-01-31",

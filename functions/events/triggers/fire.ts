@@ -5,9 +5,10 @@ import { LIMITS } from "../../../shared/limits.ts";
 import { triggersPassed } from "../../../shared/operations/notices.ts";
 import { mapStrings } from "../../../shared/privacy/mask.ts";
 import type { Services } from "../../../shared/services.ts";
-import { Journal } from "../../../shared/store/journal.ts";
+import type { Journal } from "../../../shared/store/journal.ts";
 import { conclude } from "../../../shared/task/conclude.ts";
-import { ensureExecution, taskIdFrom } from "../../../shared/task/executions.ts";
+import { ensureExecution } from "../../../shared/task/executions.ts";
+import { claimTaskId, findTaskByKey, requestKeyFrom } from "../../../shared/task/idempotency.ts";
 import { refuseDeepJson } from "../../../shared/task/request.ts";
 import { admitTask, indexTask } from "../../../shared/task/submit.ts";
 import { isoTime } from "../../../shared/text.ts";
@@ -26,25 +27,27 @@ export async function fire(services: Services, trigger: Trigger, firing: Firing)
   if (triggersPassed(firing).includes(name)) return undefined;
   if (firing.upload && watchedKeys(trigger, firing.upload).length === 0) return undefined;
 
-  const id = taskIdFrom("trigger", name, firing.id);
-  const earlier = await Journal.open(services, id);
+  const requestKey = requestKeyFrom("trigger", name, firing.id);
+  const earlier = await findTaskByKey(services, requestKey);
   if (earlier) await indexTask(services, earlier);
-  const journal = earlier ?? (await admit(services, trigger, firing, id));
+  const journal = earlier ?? (await admit(services, trigger, firing, requestKey));
   if (journal.state.task.unfit) await conclude(services, journal);
   else if (!journal.state.finished) await ensureExecution(services, journal.state);
 
-  const fired = { trigger: name, user, taskId: id, repeated: earlier !== undefined };
+  const fired = { trigger: name, user, taskId: journal.taskId, repeated: earlier !== undefined };
   services.log("info", "Trigger fired", fired);
   return fired;
 }
 
-async function admit(services: Services, trigger: Trigger, firing: Firing, id: string): Promise<Journal> {
+async function admit(services: Services, trigger: Trigger, firing: Firing, requestKey: string): Promise<Journal> {
+  const id = await claimTaskId(services, requestKey);
   const { name, user, tools, permissions, workflow, agent, output, limits } = trigger;
   const day = dayIn(trigger.timezone, firing.time);
   const { unfit, ...inputs } = await gather(services, trigger, firing, day, fileSaver(services, user, id));
   const request = { workflow, input: trigger.input && withDates(trigger.input, day), agent, output, limits, ...inputs };
   // The event's id says that two racing deliveries are one request, even if an object changed between them.
-  return admitTask(services, { user, tools, permissions, trigger: name }, request, { id, requestHash: id, unfit });
+  const identity = { id, requestKey, requestHash: id, unfit };
+  return admitTask(services, { user, tools, permissions, trigger: name }, request, identity);
 }
 
 /** What no further delivery could mend makes a task that has failed, where its owner will see it. */

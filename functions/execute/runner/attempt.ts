@@ -1,6 +1,7 @@
 import { backOffMs } from "../../../shared/clock.ts";
 import { ErrandError, type Failure, failureOf } from "../../../shared/errors.ts";
 import { fingerprint, isObject, type Json } from "../../../shared/json.ts";
+import { logToolError } from "../../../shared/operations/tool-errors.ts";
 import { wake } from "../../../shared/task/executions.ts";
 import type { TaskRecord } from "../../../shared/task/records.ts";
 import { logAlert } from "../../../shared/task/shift.ts";
@@ -72,6 +73,7 @@ export async function attempt(
     ? ending.cause
     : new ErrandError("timeout", `${tool.name} gave no result within ${timeoutMs} ms.`);
   abort.abort(cause);
+  if (call.entry.own) await logToolError(shift, { tool: tool.name, stepId: id, during: "run" }, cause);
   await record([mishapRecord(call, step, (await journal.redact()).keys(classify(cause)), services.clock.now())]);
   if (ending || !step.writes) return;
   // A late result settles an unknown outcome. If this process is gone by then, a person does.

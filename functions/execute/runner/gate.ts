@@ -3,6 +3,7 @@ import type { Caller } from "../../../shared/config/tool.ts";
 import { ErrandError, failureOf, messageOf } from "../../../shared/errors.ts";
 import { ruleFor } from "../../../shared/glob.ts";
 import { fingerprint } from "../../../shared/json.ts";
+import { logToolError } from "../../../shared/operations/tool-errors.ts";
 import { sourceTexts } from "../../../shared/task/evidence.ts";
 import { isAllowed } from "../../../shared/task/rounds.ts";
 import { permissionSchema } from "../../../shared/task/schema.ts";
@@ -42,7 +43,7 @@ export async function gate(execution: Execution, call: Call): Promise<Verdict> {
     permission = await permissionFor(execution, call, args, writes);
     if (permission === "deny")
       throw new ErrandError("denied", `The call to ${spec.name} was denied by the permissions.`);
-    await runCheck(call, args, await callerOf(shift.journal));
+    await runCheck(shift, call, args);
   } catch (error) {
     return { refusal: failureOf(error, "check_failed"), writes };
   }
@@ -91,6 +92,7 @@ async function permissionFor(
       error: () => 'it must give "auto", "ask" or "deny"',
     });
   } catch (error) {
+    await logToolError(shift, { tool: spec.name, during: "permission" }, error);
     throw new ErrandError(
       "denied",
       `The call to ${spec.name} was denied, because its permission function failed: ${messageOf(error)}`,
@@ -98,8 +100,12 @@ async function permissionFor(
   }
 }
 
-async function runCheck({ spec, entry }: Call, args: unknown, caller: Caller): Promise<void> {
-  const objection = await entry.tool.check?.(args, caller);
+async function runCheck(shift: Shift, { spec, entry }: Call, args: unknown): Promise<void> {
+  const caller = await callerOf(shift.journal);
+  const objection = await (async () => entry.tool.check?.(args, caller))().catch(async (error) => {
+    await logToolError(shift, { tool: spec.name, during: "check" }, error);
+    throw error;
+  });
   if (objection === false) throw new ErrandError("check_failed", `${spec.name} refused these arguments.`);
   if (typeof objection === "string" && objection) throw new ErrandError("check_failed", objection);
 }
