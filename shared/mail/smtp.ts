@@ -5,8 +5,6 @@ import SMTPConnection from "nodemailer/lib/smtp-connection";
 import { ErrandError, failureOf } from "../errors.ts";
 import type { ComposedMail, Receipt } from "./types.ts";
 
-type Refusal = { recipient?: string; response?: string; responseCode?: number };
-
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[?::1\]?)$/;
 /** Failures with no reply from the server that would only happen again. */
 const LASTING = new Set(["EAUTH", "ETLS", "EENVELOPE", "EMESSAGE"]);
@@ -69,35 +67,13 @@ function smtpError(cause: unknown, bodySent: boolean): ErrandError {
   return new ErrandError("email_refused", `The mail server refused: ${message}.${advice}`, { cause });
 }
 
-function recipientsError(refusals: Refusal[]): ErrandError {
-  const reasons = refusals.map(({ recipient, response }) => `${recipient} (${response})`).join(", ");
-  const text = `The email was sent to nobody, as the mail server refused ${reasons}.`;
-  const mayPass = refusals.every(({ responseCode = 500 }) => responseCode < 500);
-  return new ErrandError(mayPass ? "not_sent" : "email_refused", text, { retryable: mayPass });
-}
-
-/** Sent to only some, an email could neither count as done nor safely be sent again. nodemailer has no option for this. */
-function sendToAllOrNone(
-  connection: SMTPConnection,
-  mail: ComposedMail,
-  body: Readable,
-): Promise<SMTPConnection.SentMessageInfo> {
-  const envelope = { from: mail.from, to: mail.recipients, size: mail.raw.length, rejectedErrors: [] as Refusal[] };
-  // Pipelined, the message would be announced before the server has answered for each recipient.
-  Object.defineProperty(envelope, "pipelined", { get: () => false, set: () => {} });
-  Object.assign(connection, {
-    _envelopeError: () => envelope.rejectedErrors.length > 0 && recipientsError(envelope.rejectedErrors),
-  });
-  return promisify(connection.send.bind(connection))(envelope, body);
-}
-
 export async function sendBySmtp(url: string, mail: ComposedMail, signal?: AbortSignal): Promise<Receipt> {
   const body = Readable.from([mail.raw]);
+  const envelope = { from: mail.from, to: mail.recipients, size: mail.raw.length };
   try {
     const { accepted, rejectedErrors = [] } = await withConnection(url, signal, (connection) =>
-      sendToAllOrNone(connection, mail, body),
+      promisify(connection.send.bind(connection))(envelope, body),
     );
-    // Only an LMTP server can refuse a recipient once it has the message.
     const rejected = rejectedErrors.map((error) => ({
       address: error.recipient ?? "",
       reason: error.response ?? error.message,

@@ -11,6 +11,7 @@ import { Journal } from "../store/journal.ts";
 import { writeItems } from "../store/table.ts";
 import { conversationItem, listingItem, openRunItem } from "../store/task-index.ts";
 import { findWorkflow } from "../store/workflows.ts";
+import { underPin } from "./bounds.ts";
 import { ensureExecution, taskIdFrom } from "./executions.ts";
 import { claimTaskId, findTaskByKey, requestKeyFrom } from "./idempotency.ts";
 import type { Admission } from "./records.ts";
@@ -116,18 +117,6 @@ async function createJournal(
     ...(plan === undefined ? [] : wholeRound({ round: 1, by: "caller" }, plan)),
     ...(unfit ? [{ type: "stopping", status: "failed", error: unfit } as const] : []),
   ]);
-}
-
-function underPin(request: TaskRequest, { agent }: Principal): TaskRequest {
-  if (agent === undefined) return request;
-  const override = (["plan", "workflow", "instructions", "limits"] as const).find((key) => request[key] !== undefined);
-  if (override || (request.agent ?? agent) !== agent) {
-    throw new ErrandError(
-      "forbidden",
-      `This key is pinned to the agent ${agent}, so it cannot set ${override ?? "another agent"}.`,
-    );
-  }
-  return { ...request, agent };
 }
 
 export function findAgent({ agents }: Manifest, name?: string): Manifest["agents"][string] | undefined {

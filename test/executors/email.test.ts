@@ -125,18 +125,17 @@ describe("over SMTP", () => {
     expect(inbox[0]?.attachments).toHaveLength(1);
   });
 
-  test.each([
-    ["gone@example.com", "email_refused"],
-    ["busy@example.com", "not_sent"],
-  ])("when the server turns down %s, nobody gets the email", async (cc, code) => {
-    const { inbox, smtp } = await mailServer();
-    const tool = emailTool({ smtp });
-    await expect(tool.run({ ...note, cc }, toolContext())).rejects.toMatchObject({
-      code,
-      message: expect.stringContaining(cc),
+  test("recipients that the server turns down are reported", async () => {
+    const context = toolContext();
+    const receipt = await emailTool({ smtp: (await mailServer()).smtp }).run(
+      { ...note, cc: "gone@example.com" },
+      context,
+    );
+    expect(receipt).toMatchObject({
+      accepted: [note.to],
+      rejected: [{ address: "gone@example.com", reason: "550 No such user" }],
     });
-    await tool.run({ ...note, subject: "Next" }, toolContext());
-    expect(inbox).toMatchObject([{ subject: "Next" }]);
+    expect(context.noted).toEqual([expect.stringContaining("not sent to gone@example.com")]);
   });
 
   test.each([

@@ -118,11 +118,8 @@ function foundNothing({ entry: { tool } }: Call, output: Json): boolean {
   if (tool.foundNothing) return tool.foundNothing(output);
   if (tool.effect !== "read" || "engine" in tool || !SEARCH_TOOL.test(`${tool.name} ${tool.description.slice(0, 12)}`))
     return false;
-  const parts = isObject(output) ? Object.values(output) : [output];
-  const isEmptyList = (part: Json): boolean => Array.isArray(part) && part.length === 0;
-  return (
-    output === null || output === "" || (parts.some(isEmptyList) && parts.every((part) => !part || isEmptyList(part)))
-  );
+  const lists = (isObject(output) ? Object.values(output) : [output]).filter(Array.isArray);
+  return output === null || output === "" || (lists.length > 0 && lists.every((list) => list.length === 0));
 }
 
 function mishapRecord(
