@@ -9,8 +9,9 @@ import { conversationItem, endedItem, inboxItemsSoFar, listingItem, openRunItem 
 import { taskBlobs } from "../store/values.ts";
 import { conclude } from "./conclude.ts";
 import { ensureExecution, wake } from "./executions.ts";
+import { writesInEffect } from "./fold-retry.ts";
 import { releaseKey } from "./idempotency.ts";
-import type { Ending } from "./records.ts";
+import type { Ending, Retry } from "./records.ts";
 import type { Budget } from "./schema.ts";
 import type { TaskState } from "./state.ts";
 
@@ -55,7 +56,11 @@ export async function retryTask(
   }
   // A cancel may have died before it ended the last execution's wait, and the new run forgets those tokens.
   await wake(services, journal.state);
-  await openNextRun(services, journal, { by, budget: { ...budget, ...limits } });
+  await openNextRun(services, journal, {
+    by,
+    budget: { ...budget, ...limits },
+    afterWrites: writesInEffect(journal.state),
+  });
   await writeItems(
     services.table,
     [listingItem(journal.state), conversationItem(journal.state)],
@@ -64,11 +69,7 @@ export async function retryTask(
 }
 
 /** Carries the task on under a new execution. Handlers of earlier runs then do nothing more. */
-export async function openNextRun(
-  services: Services,
-  journal: Journal,
-  retry?: { by: string; budget: Budget },
-): Promise<void> {
+export async function openNextRun(services: Services, journal: Journal, retry?: Retry): Promise<void> {
   const { run } = journal.state;
   await putItem(services.table, openRunItem(journal.taskId, run + 1, services.clock.now()));
   await journal.append((state) =>

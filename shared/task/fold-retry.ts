@@ -1,9 +1,19 @@
-import { planDenial } from "./policy.ts";
-import type { Budget } from "./schema.ts";
-import { failureOfRound, type Round, roundOf, type StepState, stepOf, type TaskState, threadOf } from "./state.ts";
+import { mayReplan, planDenial } from "./policy.ts";
+import type { Retry } from "./records.ts";
+import {
+  failureOfRound,
+  lineageOf,
+  mayHaveWritten,
+  type Round,
+  roundOf,
+  type StepState,
+  stepOf,
+  type TaskState,
+  threadOf,
+} from "./state.ts";
 
 /** Takes a task back to where it went wrong. */
-export function applyRetry(state: TaskState, budget: Budget): void {
+export function applyRetry(state: TaskState, { budget, afterWrites = state.writes.length }: Retry): void {
   const { shortfall } = state;
   Object.assign(state, { retriedInRun: state.run, budget, finished: undefined, stopping: undefined });
   Object.assign(state, { parked: false, wakeAt: undefined, interruptions: [] });
@@ -11,7 +21,8 @@ export function applyRetry(state: TaskState, budget: Budget): void {
   const last = threadOf(state).at(-1);
   const outcome = last?.outcome;
   if (last && shortfall && outcome) last.outcome = undefined;
-  const reopened = reopenSteps(state);
+  if (last && shortfall) reopenSubTasks(state, last, afterWrites);
+  const reopened = reopenSteps(state, afterWrites);
   for (const parent of new Set(state.rounds.map((round) => round.parent))) {
     const latest = threadOf(state, parent).at(-1) as Round;
     const goesOn = parent === undefined || stepOf(state, parent).status === "not_started";
@@ -21,6 +32,7 @@ export function applyRetry(state: TaskState, budget: Budget): void {
   if (
     last?.by === "model" &&
     shortfall &&
+    mayReplan(state, threadOf(state)) &&
     !reopened.some(({ writes }) => writes) &&
     !planDenial([{ ...last, outcome }])
   ) {
@@ -40,17 +52,47 @@ function withdrawAccount(state: TaskState): void {
   Object.assign(state, { answered: undefined, shortfall: undefined });
   const writes = [...state.steps.values()].filter((step) => step.writes);
   const resumed = denied ?? thread.findLast(({ round }) => writes.some((step) => step.rounds.includes(round)));
-  if (resumed) for (const round of thread.slice(thread.indexOf(resumed) + 1)) round.withdrawn = true;
+  if (resumed) withdrawAfter(state, resumed);
+}
+
+function withdrawAfter(state: TaskState, { round, parent }: Round): void {
+  for (const later of threadOf(state, parent)) if (later.round > round) later.withdrawn = true;
+}
+
+/** How many writes had been started, up to the last that may have had an effect. */
+export function writesInEffect({ writes }: TaskState): number {
+  return writes.findLastIndex(mayHaveWritten) + 1;
+}
+
+function failedAfter(step: StepState, afterWrites: number): boolean {
+  return step.status === "failed" && (step.writesBefore ?? 0) >= afterWrites;
+}
+
+/** An agent that told of a failed write has completed, and would only give that account again. */
+function reopenSubTasks(state: TaskState, last: Round, afterWrites: number): void {
+  for (const write of state.steps.values()) {
+    if (!write.writes || !failedAfter(write, afterWrites)) continue;
+    const [, ...above] = lineageOf(state, write);
+    if (!above.at(-1)?.rounds.includes(last.round)) continue;
+    for (const step of above.filter(({ status }) => status === "completed")) {
+      const resumed = threadOf(state, step.id).findLast(({ round }) =>
+        [...state.steps.values()].some((each) => each.writes && each.rounds.includes(round)),
+      );
+      if (!resumed) continue;
+      withdrawAfter(state, resumed);
+      resumed.outcome = undefined;
+      Object.assign(step, { status: "not_started", output: undefined, endedAt: undefined });
+    }
+  }
 }
 
 /**
  * Lets a retry run again what did not succeed. A failure that a write followed stays as it is: the plan caught it and
  * acted on it, and must take the same path again.
  */
-function reopenSteps(state: TaskState): StepState[] {
+function reopenSteps(state: TaskState, afterWrites: number): StepState[] {
   const reopened = [...state.steps.values()].filter((step) => {
-    if (step.status !== "skipped" && (step.status !== "failed" || step.writesBefore !== state.writes.length))
-      return false;
+    if (step.status !== "skipped" && !failedAfter(step, afterWrites)) return false;
     const { outcome, status, withdrawn } = roundOf(state, step.rounds.at(-1) as number);
     const superseded = threadOf(state, step.parent).some((later) => later.round > Math.max(...step.rounds));
     return !(superseded || withdrawn || status === "abandoned" || (outcome && outcome.kind !== "failed"));

@@ -26,6 +26,7 @@ export function applyToStep(state: TaskState, entry: StepEntry): void {
     case "step_started":
       step.wasUncertain = step.uncertain;
       Object.assign(step, { status: "in_progress", uncertain: step.writes, wakeAt: undefined, error: undefined });
+      step.fatal = undefined;
       step.starts++;
       step.startedAt ??= entry.at;
       step.workMsAtStart ??= state.workMs;

@@ -51,7 +51,7 @@ export function apply(state: TaskState, entry: Entry): void {
   switch (entry.type) {
     case "run_opened":
       Object.assign(state, { run: entry.run, routed: false, tokens: [] });
-      if (entry.retry) applyRetry(state, entry.retry.budget);
+      if (entry.retry) applyRetry(state, entry.retry);
       break;
     case "routed":
       state.routed = true;

@@ -91,11 +91,18 @@ export type PendingOpening = Pick<Pending, "id" | "kind" | "stepId" | "question"
 };
 
 export type Reflection = { cause: "failures" | "repetition" | "nothing_found"; text: string };
+export type Retry = {
+  by: string;
+  budget: Budget;
+  /** A step runs again if it failed once this many writes had been started. By default, all of them. */
+  afterWrites?: number;
+};
+
 export type Ending = { status: FinalStatus; error?: Failure };
 
 export type TaskRecord =
   | ({ type: "created" } & Admission)
-  | { type: "run_opened"; run: number; retry?: { by: string; budget: Budget } }
+  | { type: "run_opened"; run: number; retry?: Retry }
   | { type: "routed"; executionUrl?: string; shortlist?: Shortlist }
   | { type: "claimed"; holder: string; until: number; boot?: string }
   /** `parked` means that all that is left waits for a person, or for `wakeAt`. */

@@ -162,12 +162,17 @@ export function lineageOf(state: TaskState, step: StepState): StepState[] {
 
 /** The step that had the last word on a call: itself, or the last of its fallbacks. */
 export function finalStep(step: StepState): StepState {
-  return step.fallback ? finalStep(step.fallback) : step;
+  return step.fallback && step.status === "failed" ? finalStep(step.fallback) : step;
 }
 
 /** Whether it is a write that had its effect, or may have had. */
 export function mayHaveWritten(step: StepState): boolean {
   return step.writes && (step.status === "completed" || step.uncertain);
+}
+
+/** It is known to have had its effect, even if its result could not be used. */
+export function wasMade(step: StepState): boolean {
+  return step.status === "completed" || (step.uncertain && step.fatal === true);
 }
 
 export function statusOf(state: TaskState): Status {

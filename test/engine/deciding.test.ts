@@ -143,3 +143,11 @@ test("a key with no tools still approves for a user whom the config names", asyn
   const finance = await errand.clientFor("finance", { tools: [] });
   expect((await finance.decide(id, "p1", approve, wait)).status).toBe("succeeded");
 });
+
+test("an output gives a date that `returns` asks for as ISO text", async () => {
+  const returns = z.object({ parts: z.array(z.object({ at: z.date().nullable() })) });
+  const { done } = await atUnknownOutcome("answer(pay())", { returns });
+  await expect(done({ parts: [{ at: "May 1" }] })).rejects.toMatchObject({ status: 400 });
+  const output = { parts: [{ at: "2026-05-01T10:00:00.000Z" }], bank: "north" };
+  expect((await done(output)).result).toEqual(output);
+});

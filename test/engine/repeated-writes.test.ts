@@ -176,3 +176,23 @@ test("a replan does not ask the user again, nor run again a workflow that wrote"
   });
   expect(tools[1].calls).toHaveLength(1);
 });
+
+test("a retry after a write's result failed `returns` tells the person that the write was made", async () => {
+  const charge = spy("charge", "write", () => ({ id: 7 }), { returns: z.object({ id: z.string() }) });
+  const { client } = await startErrand({ tools: [charge], permissions: auto });
+  const { id } = await client.run({ plan: "charge({})" });
+  expect((await client.retry(id, wait)).pending).toMatchObject([
+    { why: expect.stringContaining("had its effect, but") },
+  ]);
+  expect(charge.calls).toHaveLength(1);
+});
+
+test("a write that once had wrong arguments still counts as unknown when it is cut off later", async () => {
+  const charge = (type) =>
+    spy("charge", "write", () => thrown("bad gateway", { status: 502 }), { parameters: z.object({ amount: type }) });
+  const errand = await startErrand({ tools: [charge(z.string())], permissions: auto });
+  const { id } = await errand.client.run({ plan: "charge({ amount: params.n })", params: { n: 5 } });
+  await errand.restart({ tools: [charge(z.number())], permissions: auto });
+  await errand.client.retry(id, wait);
+  expect((await errand.client.cancel(id, wait)).error.message).toContain("may have happened");
+});

@@ -183,3 +183,102 @@ test("a task that is cancelled at an unknown outcome says that the write may hav
     message: expect.stringMatching(/^Cancelled by admin\. .*pay.* may have happened/),
   });
 });
+
+function refunds() {
+  const state = { isDown: true };
+  const refund = spy("refund", "write", ({ order }) =>
+    order === 3 && state.isDown ? Promise.reject(new Error("The bank is closed")) : "ok",
+  );
+  const config = {
+    tools: [refund, spy("orders", "read", () => [{ id: 3 }, { id: 4 }])],
+    permissions: auto,
+    workflows: { pay: "refund({ order: params.order })" },
+  };
+  return { state, config, tried: () => refund.calls.map(({ order }) => order) };
+}
+const threeThenFour = [call("refund", { order: 3 }), call("refund", { order: 4 }), "One failed."];
+const told = 'answer("One failed.")';
+
+test.each([
+  ["the request names", { input: "Refund orders 3 and 4.", mode: "react" }, threeThenFour],
+  ["a result lists", { mode: "react" }, [call("orders", {}), ...threeThenFour]],
+  [
+    "has the same amount",
+    {},
+    [plan("for (const order of [3, 4, 5]) try { refund({ order, amount: order < 5 ? 50 : 70 }) } catch {}", told)],
+  ],
+  [
+    "a replan goes on to",
+    {},
+    [
+      plan("for (const order of [2, 3, 4]) refund({ order, amount: order < 3 ? 20 : 50 })"),
+      plan("refund({ order: 4, amount: 50 })", told),
+    ],
+  ],
+  [
+    "a workflow handles",
+    {},
+    [plan("for (let order = 3; order < 5; order++) try { workflows.pay({ order }) } catch {}", told)],
+  ],
+  [
+    "a second agent handles",
+    { plan: `agent("First")\nagent("Second")\n${told}` },
+    [call("refund", { order: 3 }), "No.", call("refund", { order: 4 }), "Yes."],
+  ],
+])("the next item, which %s, is not taken for a correction", async (_how, request, model) => {
+  const { client } = await startErrand(refunds().config, { model });
+  expect(await runToEnd(client, { input: "Refund them", ...request })).toMatchObject({
+    error: { code: "incomplete" },
+    answer: "One failed.",
+  });
+});
+
+test("a correction also makes good the fallback that failed with the call", async () => {
+  const tools = [{ ...mailer().send, fallback: "post" }, spy("post", "write", () => Promise.reject(new Error("no")))];
+  const model = [plan('send({ to: "rihgt" })'), plan('send({ to: "right" })', 'answer("Sent.")')];
+  const { client } = await startErrand({ tools, permissions: auto }, { model });
+  expect((await runToEnd(client, { input: "Mail it" })).status).toBe("succeeded");
+});
+
+test("a retry tries a tool again whose fallback failed too, and a follow-up knows that it then wrote", async () => {
+  const { state, send } = mailer();
+  const tools = [{ ...send, fallback: "post" }, spy("post", "write", () => Promise.reject(new Error("no")))];
+  const { client } = await startErrand({ tools, permissions: auto });
+  const { id, conversationId } = await client.run({ plan: 'send({ to: "a" })\nfail("Something else.")' });
+  state.refuses = () => false;
+  expect((await client.retry(id, wait)).error.code).toBe("gave_up");
+  expect((await client.run({ plan: 'send({ to: "a" })', conversationId })).pending).toMatchObject([
+    { why: expect.stringContaining("already made") },
+  ]);
+  expect(send.calls).toHaveLength(2);
+});
+
+const agentFails = [call("refund", { order: 1 }), call("refund", { order: 3 }), "It failed.", "Paid."];
+
+test.each([
+  ["an agent of a supplied plan", { plan: 'answer(agent("Pay"))' }, agentFails, [1, 3, 3]],
+  ["an agent of a model's plan", {}, [plan('answer(agent("Pay"))'), ...agentFails], [1, 3, 3]],
+  [
+    "a loop",
+    {},
+    [plan("for (const n of [1, 2]) try { refund({ order: 3, n }) } catch {}", 'answer("Paid.")')],
+    [3, 3, 3, 3],
+  ],
+])("one retry makes every write that %s left undone", async (_what, request, model, orders) => {
+  const { state, config, tried } = refunds();
+  const { client } = await startErrand(config, { model });
+  const { id, error } = await client.run({ input: "Pay", ...request });
+  state.isDown = false;
+  expect([error.code, await client.retry(id, wait)]).toMatchObject([
+    "incomplete",
+    { status: "succeeded", answer: "Paid." },
+  ]);
+  expect(tried()).toEqual(orders);
+});
+
+test("a retry of a fixed plan that can only end as it did keeps its account and its error", async () => {
+  const model = [plan("try { refund({ order: 3 }) } catch {}", "refund({ order: 4 })", told)];
+  const { client } = await startErrand(refunds().config, { model });
+  const { id, error, answer } = await client.run({ input: "Pay", fixedPlan: true });
+  expect(await client.retry(id, wait)).toMatchObject({ error, answer });
+});

@@ -162,7 +162,9 @@ async function askPerson(
       const why = `${last.by} marked this done. ${step.error?.message ?? "Its output is needed."}`;
       return openPending(services, journal, { ...about, id: last.pendingId, args, why }, needed);
     }
-    const cause = `${step.tool} was started, and may or may not have had its effect. ${step.error?.message ?? "Errand has no result from it."}`;
+    const cause = step.fatal
+      ? `${step.tool} had its effect, but its result could not be used. To retry is to make the write again.`
+      : `${step.tool} was started, and may or may not have had its effect. ${step.error?.message ?? "Errand has no result from it."}`;
     const alert = { code: "unknown_outcome", message: cause };
     const why = joined(cause, ...describeDenials(step.decisions));
     await openPending(services, journal, { ...about, args, why }, needed, [{ type: "alert", error: alert }]);

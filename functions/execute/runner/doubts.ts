@@ -17,7 +17,11 @@ import type { Call } from "./types.ts";
 export function doubtAbout(state: TaskState, call: Call): string | undefined {
   const { site, spec, hash } = call;
   const round = roundOf(state, call.round.round);
-  if (round.sites.has(site.id)) return "This step had other arguments when the plan was last evaluated.";
+  const before = state.steps.get(round.sites.get(site.id) ?? "");
+  if (before) {
+    const made = mayHaveWritten(before) ? ` It has already run with those, as step ${before.id}.` : "";
+    return `This step had other arguments when the plan was last evaluated.${made}`;
+  }
   const alike = state.stepsByHash.get(hash) ?? [];
   const misreported = alike
     .map(finalStep)

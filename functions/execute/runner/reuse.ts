@@ -10,6 +10,7 @@ import {
   type StepState,
   stepsOf,
   type TaskState,
+  threadOf,
 } from "../../../shared/task/state.ts";
 import type { Call } from "./types.ts";
 
@@ -44,19 +45,26 @@ export function recordedMatch(state: TaskState, call: Call): StepState | undefin
     alike.find((step) => {
       if (!isReplaced(step, call)) return false;
       if (step.writes) return mayHaveWritten(step) || (step.status === "failed" && step.starts > 0);
-      return step.status === "completed" && !writesSince(state, step).some((write) => hasPassed(state, round, write));
+      return step.status === "completed" && !writeSince(state, step, (write) => hasPassed(state, round, write));
     })
   );
 }
 
-/** The writes that may have changed what a step saw. */
-function writesSince(state: TaskState, step: StepState): StepState[] {
+/** The first write that may have changed what a step saw, and that passes `test`. */
+function writeSince(state: TaskState, step: StepState, test = (_write: StepState) => true): StepState | undefined {
   // What a person or a model said stays said, and an agent or workflow that wrote counts as its writes.
-  if (step.writes || step.tool === "ask" || step.tool === "llm") return [];
-  const since = state.writes.slice(step.writesBefore).filter(mayHaveWritten);
-  const holdsWrite =
-    since.length > 0 && state.writes.some((write) => lineageOf(state, write).includes(step) && mayHaveWritten(write));
-  return holdsWrite ? [] : since;
+  if (step.writes || step.tool === "ask" || step.tool === "llm" || holdsWrite(state, step)) return undefined;
+  for (let at = step.writesBefore ?? 0; at < state.writes.length; at++) {
+    const write = state.writes[at] as StepState;
+    if (mayHaveWritten(write) && test(write)) return write;
+  }
+  return undefined;
+}
+
+function holdsWrite(state: TaskState, step: StepState): boolean {
+  return threadOf(state, step.id).some((round) =>
+    stepsOf(state, round).some((inner) => mayHaveWritten(inner) || holdsWrite(state, inner)),
+  );
 }
 
 function hasPassed(state: TaskState, round: number, write: StepState): boolean {
@@ -67,14 +75,14 @@ function hasPassed(state: TaskState, round: number, write: StepState): boolean {
 export function openLoans(state: TaskState, { round, replaces }: Round): Loan[] {
   if (replaces.length === 0) return [];
   return stepsOf(state, roundOf(state, round)).flatMap((read) => {
-    const [write] = read.round !== round && read.status === "completed" ? writesSince(state, read) : [];
+    const write = read.round !== round && read.status === "completed" && writeSince(state, read);
     return write && !hasPassed(state, round, write) ? [{ read, write }] : [];
   });
 }
 
 /** The loans that must not reach a new call that acts, because the rest of the plan cannot name their write. */
 export function brokenLoans(state: TaskState, call: Call): Loan[] {
-  const loans = recordedMatch(state, call) ? [] : openLoans(state, call.round);
+  const loans = openLoans(state, call.round);
   if (loans.length === 0) return [];
   const ahead = planGraph(planText(call.round)).filter(
     ({ line, tool }) => line >= call.site.line && tool !== call.spec.name,

@@ -8,8 +8,9 @@ import { namedArguments } from "../language.ts";
 import { advance, holdsTask, isSubTask } from "./advance.ts";
 import { boundStep } from "./binding.ts";
 import { gate } from "./gate.ts";
-import { brokenLoans, openLoans, recall } from "./reuse.ts";
+import { brokenLoans, openLoans, recall, recordedMatch } from "./reuse.ts";
 import { checkResult } from "./schemas.ts";
+import { withDates } from "./supplied-dates.ts";
 import { type Call, type Execution, PARKED, type Result, type Scope } from "./types.ts";
 
 /** Settles one call of a plan: from the journal, by its tool or its fallbacks, or by a person. */
@@ -55,7 +56,8 @@ export async function runCall(
 /** What a person typed as a write's output is held to the tool's `returns`, like any result. */
 async function checkSupplied(execution: Execution, call: Call, step: StepState): Promise<void> {
   const { journal } = execution.shift;
-  const problem = await checkResult(call, await journal.load(step.output as Stored)).then(() => undefined, messageOf);
+  const output = await withDates(call, await journal.load(step.output as Stored));
+  const problem = await checkResult(call, output).then(() => undefined, messageOf);
   if (problem) await journal.append((state) => (holdsTask(execution, state) ? [unfitOutput(step, problem)] : []));
 }
 
@@ -68,7 +70,7 @@ export function unfitOutput({ id, marked }: StepState, problem: string): TaskRec
 async function recallsLoans(execution: Execution, call: Call): Promise<boolean> {
   const { journal } = execution.shift;
   const acts = call.spec.effect !== "read" || call.spec.name === "ask" || isSubTask(call);
-  if (!acts || openLoans(journal.state, call.round).length === 0) return false;
+  if (!acts || recordedMatch(journal.state, call) || openLoans(journal.state, call.round).length === 0) return false;
   if (!(await isSealed(execution, call.round))) return true;
   const broken = brokenLoans(journal.state, call);
   await journal.append((state) => (holdsTask(execution, state) ? recall(broken, call.round) : []));
