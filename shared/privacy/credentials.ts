@@ -3,11 +3,12 @@ import { SHORTEST_VALUE } from "./finder.ts";
 const FIELD =
   "password|passwd|client[_-]?secret|(?:x-)?api[_-]?key|(?:access|refresh|auth|session)[_-]?token|private[_-]?key|secret[_-]?access[_-]?key";
 const CREDENTIAL_FIELD = new RegExp(`^(?:${FIELD}|secret)$`, "i");
+const ENDS_IN_FIELD = new RegExp(`(?:${FIELD})$`, "i");
 const SHORTEST_WORD = 6;
 
 /** What forms and schemas put in a credential's field when it holds none. */
 export const FIELD_STATES =
-  /^(?:password|secret|string|required|optional|missing|invalid|expired|hidden|masked|redacted|changed|unchanged|updated|enabled|disabled|unknown|default|not[ _-]set)$/i;
+  /^(?:password|secret|string|required|optional|missing|invalid|incorrect|expired|hidden|masked|redacted|changed|unchanged|updated|enabled|disabled|unknown|default|not[ _-]set)$/i;
 
 const KEY_FORMATS = [
   "sk-[A-Za-z0-9]{20,}",
@@ -69,9 +70,15 @@ export function replaceCredentials(text: string, change: (credential: string) =>
 
 /** Whether a field's name says that this is a credential. A `secret` may be any kind of secret, so it needs more. */
 export function isCredentialField(field: string, text: string): boolean {
-  if (!CREDENTIAL_FIELD.test(field) || !/[\p{L}\p{N}]/u.test(text)) return false;
+  if (!CREDENTIAL_FIELD.test(field)) return ENDS_IN_FIELD.test(field) && isOpaque(text);
+  if (!/[\p{L}\p{N}]/u.test(text)) return false;
   if (field.toLowerCase() === "secret" && (/\s/.test(text) || !isDistinctive(text))) return false;
   return text.length >= (isDistinctive(text) && !/^[\d.]+$/.test(text) ? SHORTEST_VALUE : SHORTEST_WORD);
+}
+
+/** A longer name proves less: `db_password` holds a password, but `reset_password` may hold a label, a link or a time. */
+function isOpaque(text: string): boolean {
+  return text.length >= 8 && /\d/.test(text) && /[a-z]/i.test(text) && !/\s|^\/|:\/\/|^\d{4}-\d\d-\d\d/.test(text);
 }
 
 /** Neither a plain word nor a few of them, so wherever it stands it is this value and not ordinary language. */

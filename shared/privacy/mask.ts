@@ -21,7 +21,6 @@ const HOLDS_ONLY_PLACEHOLDER = /^\[(?:masked:|secret )[^\]]*\]$/;
 export class Masker {
   private readonly taskId: string;
   private readonly known = new Set<string>();
-  /** Holds the known values that cannot be ordinary language. The rest are masked only where they are a whole value. */
   private readonly finder = new ValueFinder();
 
   constructor(taskId: string) {
@@ -31,7 +30,7 @@ export class Masker {
   add(credential: string): void {
     if (this.known.has(credential)) return;
     this.known.add(credential);
-    if (isDistinctive(credential) && credential.length >= SHORTEST_VALUE) this.finder.add(credential);
+    if (credential.length >= SHORTEST_VALUE) this.finder.add(credential);
   }
 
   /** Gives the credentials in a value, and from now on masks them by value. */
@@ -45,8 +44,13 @@ export class Masker {
         if (isDistinctive(credential)) found.add(credential);
         return "";
       };
-      this.finder.replace(text, (_value, form) => add(form));
-      replaceCredentials(text, (credential) => `[${add(credential)}]`);
+      this.finder.replace(text, (_value, form) => {
+        found.add(form);
+        return "";
+      });
+      // A header's name is the proof, and in an object it stands apart from its value.
+      const line = /authorization$/i.test(field) ? `Authorization: ${text}` : text;
+      replaceCredentials(line, (credential) => `[${add(credential)}]`);
       if (this.known.has(text)) found.add(text);
       return text;
     });

@@ -89,7 +89,7 @@ test("a password is masked wherever a plan puts it, and in later turns, while st
   expect(everything).not.toContain(btoa(`ops:${PASSWORD}`).slice(8, 20));
 });
 
-test("a plain word in a password field is not masked in prose, and a field's state nowhere else", async () => {
+test("a plain word in a password field is masked in a sentence too, and a field's state nowhere else", async () => {
   const run = async (password, text) =>
     (await (await startErrand({ tools: [account(password)] })).client.run({ plan: text })).result;
   expect(await run("required", 'answer([account(), "required", "A visa is required"])')).toEqual([
@@ -97,10 +97,60 @@ test("a plain word in a password field is not masked in prose, and a field's sta
     "required",
     "A visa is required",
   ]);
-  expect(await run("sunshine", 'const { password } = account()\nanswer([password, "Expect sunshine"])')).toEqual([
-    expect.stringMatching(MASK),
-    "Expect sunshine",
+  const uses = 'const { password: pw } = account()\nanswer([pw, "Use " + pw + ".", btoa("a:" + pw), "swordfishing"])';
+  expect(await run("swordfish", uses)).toEqual([...Array(3).fill(expect.stringMatching(MASK)), "swordfishing"]);
+});
+
+test("a header in an object and a longer field name are credentials, but a label, a link or a time is not", async () => {
+  const hidden = {
+    headers: { authorization: "Basic b3Bz0kkq7Omh1bnRlcg==", "Proxy-Authorization": "Bearer abc1kkq7" },
+    db_password: "Zx2-kkq7",
+    newPassword: "Zx3-kkq7",
+    STRIPE_API_KEY: "Zx4-kkq7",
+  };
+  const plain = {
+    authorization: "Basic approval",
+    forgot_password: "Forgot it? Call 555",
+    reset_password: "https://app.example/v2/reset",
+    changed_password: "2026-03-01T10:00:00Z",
+    require_password: "on_every_login",
+  };
+  const errand = await startErrand({ tools: [spy("dump", "read", () => ({ hidden, plain }))] });
+  const task = await errand.client.run({
+    plan: 'const { hidden, plain } = dump()\nanswer({ plain, token: hidden.headers.authorization.split(" ")[1] })',
+  });
+  expect(task.result).toEqual({ plain, token: expect.stringMatching(MASK) });
+  expect(await told(errand, task)).not.toContain("kkq7");
+});
+
+test("a credential in a thrown error's fields is masked in its message and its logged stack", async () => {
+  const error = Object.assign(new Error(`Refused ${PASSWORD}`), { sent: { password: PASSWORD } });
+  const errand = await startErrand({ tools: [spy("log_in", "read", () => Promise.reject(error))] });
+  const everything = await told(errand, await errand.client.run({ plan: "log_in()" }));
+  expect(everything).toContain("A tool threw");
+  expect(everything).not.toContain("tr0ub4dor");
+});
+
+test("a credential in the goal reaches neither the title nor the name of the report", async () => {
+  const errand = await startErrand({}, { model: ["All is well."] });
+  const task = await errand.client.run({ input: "Check ghp_A1b2C3d4E5f6G7h8I9j0 now", output: "md" });
+  const text = await (await errand.client.download(task.files[0].id)).text();
+  expect([task.files[0].name, text]).toEqual([
+    expect.stringMatching(/^Check-masked-\w+-now\.md$/),
+    expect.stringMatching(/^# Check \[masked:\w+\] now\n\nAll is well/),
   ]);
+  expect(await told(errand, task)).not.toContain("A1b2C3d4");
+});
+
+test("the report of an answer shows what the answer shows, and waits for nobody", async () => {
+  const example = "Such as postgres://app:example1@db/app";
+  const replies = [() => plan("summarize(account())"), (request) => `Use ${MASK.exec(textOf(request))[0]}. ${example}`];
+  const { client } = await startErrand({ tools: [account()] }, { model: (request, index) => replies[index](request) });
+  for (const request of [{ plan: 'answer("Use " + account().password)' }, { input: "Which password?" }]) {
+    const task = await client.run({ ...request, output: "md" });
+    expect(task).toMatchObject({ status: "succeeded", answer: expect.stringMatching(MASK) });
+    expect(await (await client.download(task.files[0].id)).text()).toContain(task.answer);
+  }
 });
 
 test("a placeholder from llm(), in a report or from an earlier turn is restored once a person agrees", async () => {

@@ -184,3 +184,24 @@ test("a plan cannot cut up a key that a tool lets slip, nor pass its placeholder
   expect((await client.run({ plan: "send({ key: echo({}) })" })).error.code).toBe("bad_arguments");
   expect(send.calls).toEqual([]);
 });
+
+test("a long error is not cut through a secret or a credential", async () => {
+  const key = "k9Zq7Lm2Xw4Pv8Rt6Yb3Nc5D";
+  const messages = ["x".repeat(3985) + key, `${"x ".repeat(1992)}ghp_A1b2C3d4E5f6G7h8I9j0`];
+  const refuse = spy("refuse", "read", ({ at }) => Promise.reject(new Error(messages[at])));
+  const errand = await startErrand({ tools: [refuse], secrets: ["KEY"] }, { env: { KEY: key } });
+  for (const at of [0, 1]) {
+    const task = await errand.client.run({ plan: `refuse({ at: ${at} })` });
+    expect(task.error.code).toBe("tool_failed");
+    expect(await told(errand, task)).not.toMatch(/k9Zq7|A1b2C3/);
+  }
+});
+
+test.each(["md", "docx"])(
+  "a goal or an answer that shows a secret's label still gets its %s report",
+  async (output) => {
+    const { errand } = await withPin([], { model: ["Order [secret PIN] has shipped."] });
+    const task = await errand.client.run({ input: "Where is Order 4821?", output });
+    expect(task).toMatchObject({ status: "succeeded", files: [{ name: `Where-is-Order-secret-PIN.${output}` }] });
+  },
+);

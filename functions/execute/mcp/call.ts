@@ -2,6 +2,7 @@ import type { CallToolResult, Tool as McpTool } from "@modelcontextprotocol/clie
 import { ErrandError, messageOf } from "../../../shared/errors.ts";
 import type { JsonObject } from "../../../shared/json.ts";
 import { causesOf, neverConnected } from "../../../shared/network-errors.ts";
+import { clipAtWord } from "../../../shared/text.ts";
 import { STREAM_ENDED } from "./connection.ts";
 import type { Link } from "./link.ts";
 
@@ -54,7 +55,7 @@ export function reasonOf(error: unknown): string {
     return status ? `HTTP ${status}` : typeof code === "string" && /^(?:E[A-Z]+$|UND_)/.test(code) && code;
   });
   const fact = facts.find(Boolean);
-  return messageOf(error).slice(0, REASON_CHARS) + (fact ? ` (${fact})` : "");
+  return clipAtWord(messageOf(error), REASON_CHARS) + (fact ? ` (${fact})` : "");
 }
 
 function notSent(name: string, cause: unknown): ErrandError {

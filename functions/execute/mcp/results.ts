@@ -3,6 +3,7 @@ import type { FileRef, ToolContext } from "../../../shared/config/tool.ts";
 import { ErrandError } from "../../../shared/errors.ts";
 import { canonical, fingerprint, isObject, type Json, type JsonObject, jsonOrText } from "../../../shared/json.ts";
 import { compileSchema } from "../../../shared/schema-check.ts";
+import { clipAtWord } from "../../../shared/text.ts";
 import { markChecked } from "./checked.ts";
 
 type Context = Pick<ToolContext, "files" | "note">;
@@ -37,7 +38,7 @@ export async function outputOf(
   const value = structured === undefined ? unstructured() : structured;
   const problem = returns && compileSchema(returns)(value);
   if (problem) {
-    const said = text && ` It said: ${text.slice(0, NOTE_CHARS)}`;
+    const said = text && ` It said: ${clipAtWord(text, NOTE_CHARS)}`;
     throw new ErrandError("bad_result", `${tool} ran, but its result breaks its output schema: ${problem}.${said}`);
   }
   if (structured === undefined || (!text && links.length === 0)) return value;

@@ -12,7 +12,7 @@ import { filesAtHand } from "../../../shared/task/conversation.ts";
 import { evidenceOf } from "../../../shared/task/evidence.ts";
 import type { TaskRecord } from "../../../shared/task/records.ts";
 import type { Shift } from "../../../shared/task/shift.ts";
-import { clip } from "../../../shared/text.ts";
+import { clipAtWord } from "../../../shared/text.ts";
 import type { BuiltinContext } from "../tools/builtin.ts";
 import { callerOf } from "./gate.ts";
 import type { Scope } from "./types.ts";
@@ -78,12 +78,12 @@ export async function toolContext(
     reveal,
     files: await taskFiles(shift, made, notes),
     secret: (name) => reveal({ secret: name }),
-    note: (text) => void notes.add(clip(redact(text), 2000)),
+    note: (text) => void notes.add(clipAtWord(redact(text), 2000)),
     source({ title, url, text = "" }) {
       const id = `s${fingerprint(url ?? title).slice(0, 6)}`;
       const earlier = sources.get(id)?.text;
       sources.set(id, {
-        title: clip(redact(title || (url ?? "")), 300),
+        title: clipAtWord(redact(title || (url ?? "")), 300),
         url,
         text: (earlier ? `${earlier}\n${text}` : text).slice(0, MOST_SOURCE_LENGTH),
       });

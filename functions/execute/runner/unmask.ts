@@ -26,6 +26,8 @@ export async function unmask(shift: Shift, call: Call): Promise<Unmasked> {
   const isEngine = "engine" in entry.tool;
   if (isEngine && !spec.name.startsWith(WORKFLOW_PREFIX)) return asGiven;
   await checkReport(shift.journal, call);
+  // The report that `output` asks for repeats the answer, and shows its placeholders as the answer does.
+  if (call.round.by === "system" && spec.name === "report") return asGiven;
   const placeholderOf = (args: Json): string | undefined => {
     const json = JSON.stringify(args);
     return placeholderIn(isEngine ? json.replace(MASK, "") : json, shift.services.manifest.secrets);
