@@ -73,8 +73,12 @@ export async function attempt(
     ? ending.cause
     : new ErrandError("timeout", `${tool.name} gave no result within ${timeoutMs} ms.`);
   abort.abort(cause);
+  const { keys, value } = await journal.redact();
+  const mishap = keys(classify(cause, keys));
+  // The error's fields may show that a word of its message is a credential.
+  journal.learn(value(mishap.error as Json));
   if (call.entry.own) await logToolError(shift, { tool: tool.name, stepId: id, during: "run" }, cause);
-  await record([mishapRecord(call, step, (await journal.redact()).keys(classify(cause)), services.clock.now())]);
+  await record([mishapRecord(call, step, mishap, services.clock.now())]);
   if (ending || !step.writes) return;
   // A late result settles an unknown outcome. If this process is gone by then, a person does.
   running

@@ -1,7 +1,7 @@
 import { ErrandError, failureOf } from "../../../shared/errors.ts";
 import { isObject, type JsonObject } from "../../../shared/json.ts";
 import type { StepError } from "../../../shared/task/records.ts";
-import { clip } from "../../../shared/text.ts";
+import { clip, clipAtWord } from "../../../shared/text.ts";
 
 /** `refused` certainly had no effect. `cut_off` may have had one. `failed` is the tool's own last word. */
 export type Mishap = { kind: "refused" | "cut_off" | "failed"; error: StepError; retryAfterMs?: number };
@@ -27,7 +27,7 @@ const MAYBE_SENT =
 
 const MOST_DETAIL_LENGTH = 4000;
 
-export function classify(cause: unknown): Mishap {
+export function classify(cause: unknown, redact: (text: string) => string): Mishap {
   const thrown: Thrown = typeof cause === "object" && cause !== null ? cause : {};
   const status = Number(
     thrown.status ?? thrown.statusCode ?? thrown.response?.status ?? thrown.$metadata?.httpStatusCode,
@@ -36,7 +36,7 @@ export function classify(cause: unknown): Mishap {
   const failure = failureOf(cause, "tool_failed");
   const error: StepError = {
     code: clip(failure.code, 100),
-    message: clip(failure.message, 4000),
+    message: clipAtWord(redact(failure.message), 4000),
     status: Number.isFinite(status) ? status : undefined,
     name: cause instanceof Error && !(cause instanceof ErrandError) ? cause.name : undefined,
     details: cause instanceof ErrandError ? undefined : detailsOf(thrown),
