@@ -32,10 +32,5 @@ async function marksLeftBy(journal: Journal, rounds: Round[]): Promise<Mark[]> {
       ...own,
     ];
   }
-  // A summary's `values` take the place of any variable of that name.
-  const last = rounds.findLast((round) => valuesLeftBy(journal.state, [round]).has("values"))?.outcome;
-  if (last?.kind !== "summarize" || !last.values) return marks;
-  return marks.filter(
-    ([[name], type, first]) => name !== "values" && !(type === "same" && (first as string[])[0] === "values"),
-  );
+  return marks;
 }

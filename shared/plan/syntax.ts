@@ -159,6 +159,16 @@ export function keyName(node: NodeOf<"MemberExpression" | "Property">): string |
   return key.type === "Identifier" && !node.computed ? key.name : undefined;
 }
 
+/** What the code spells out that could serve as a computed key: its strings, the parts of "a.b" or "a, b", and its objects' keys. */
+export function spelledKeys(root: Node): string[] {
+  const keys = new Set<string>();
+  walk(root, (node) => {
+    const text = node.type === "Property" ? keyName(node) : node.type === "Literal" ? node.value : undefined;
+    if (typeof text === "string") for (const key of [text, ...text.split(/[.,] ?/)]) keys.add(key);
+  });
+  return [...keys];
+}
+
 export function methodName(call: Call): string | undefined {
   return call.callee.type === "MemberExpression" ? keyName(call.callee) : undefined;
 }

@@ -47,6 +47,18 @@ it("runs code that is right as JavaScript does", async () => {
       [null, null, "2024-03-05T10:00:00.000Z"],
     ],
     ["try { user({}).address.city } catch (e) { answer([e instanceof TypeError, e.status === 404]) }", [true, false]],
+    ["answer(rows({}).map(r => (r.owner ?? {}).name === 'x'))", [false, false, false]],
+    ["f = (o = {}) => [o.a, o.b === 1]\nanswer(f({ a: 2 }))", [2, false]],
+    ["seen = { a: true }\nanswer(['a', 'b'].filter(k => seen[k] !== true))", ["b"]],
+    ["u = user({})\nanswer(Object.keys(user({ id: 2 })).filter(k => u[k] !== true).length)", 3],
+    [
+      "a = 9999999999999999999\nb = 10000000000000000000\nanswer([a < b, a <= b, a > b, a >= b])",
+      [true, true, false, false],
+    ],
+    [
+      "d = new Date('2024-03-05')\nanswer([d instanceof Date, d.constructor.name, +d === Date.UTC(2024, 2, 5)])",
+      [true, "Date", true],
+    ],
     ["n = 0\nArray(3).forEach(() => { n += user({}).id })\nanswer(n)", 0],
     [
       `answer([${ID}, -${ID}, tweet({}).id === ${ID}, BigInt(${ID}) + 1n, JSON.parse('[${ID}]')])`,
@@ -70,6 +82,14 @@ it("stops before a misspelt field or a changed value gets anywhere, whatever the
       "const f = to => write({ to }); f(user({}).emial)",
       "write({ rows: rows({}).filter(r => r.deletd !== true) })",
       "const k = 'deletd'; write({ rows: rows({}).filter(r => r[k] !== true) })",
+      "const by = k => (a, b) => a[k] < b[k] ? -1 : 1; write(rows({}).map(r => ({ ...r })).sort(by('idd')))",
+      "const u = user({}); for (const k of ['emial']) if (u[k] !== 'x') write({})",
+      "const u = user({}); write({ text: 'id,emial'.split(',').map(k => u[k]).join() })",
+      "const f = (o = {}) => write({ to: o.emial }); f({ email: 1 })",
+      "const f = (o = {}) => { const { emial } = o; write({ emial }) }; f({ email: 1 })",
+      "const o = params.o ?? {}; o.email = 1; write({ to: o.emial })",
+      "const note = r => r.note; let text = ''; text += note(rows({})[0]); write({ text })",
+      "const note = r => r.note; write({ text: String(note(rows({})[0])) })",
       "write({ to: { a: 1 }[user({}).email] })",
       "rows({}).forEach(r => write({ text: `${r.note}` }))",
       "const note = r => r.note; write({ text: 'Note: ' + note(rows({})[0]) })",
@@ -81,6 +101,7 @@ it("stops before a misspelt field or a changed value gets anywhere, whatever the
       "write({ id: Number(tweet({}).id) })",
       "write({ url: `/t/${Math.max(tweet({}).id, 1)}` })",
       "write({ id: tweet({}).id + 1 })",
+      "write({ sum: [tweet({}).id, tweet({}).id].reduce((a, b) => a + b) })",
       `write({ shard: "${ID}" % 16 })`,
     ],
   };
@@ -135,6 +156,12 @@ describe("fail", () => {
 });
 
 describe("a later plan", () => {
+  it("gets the values of a summary with their types", async () => {
+    const first = plan("values = new Set()", "summarize({ due: new Date(5) })");
+    const { errand } = await setUp([], { model: [first, plan("answer([values.due < new Date(6)])")] });
+    expect((await errand.client.run({ input: "go", mode: "plan" })).result).toEqual([true]);
+  });
+
   it("gets variables with their types, through any number of plans", async () => {
     const first = plan(
       "due = new Date(5); o = { n: NaN, u: undefined, big: 2n, re: /a/gi }; same = o; o.re.test('a')",

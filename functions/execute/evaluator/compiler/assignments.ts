@@ -1,10 +1,10 @@
 import type { Binding } from "../../../../shared/plan/scope.ts";
-import { keyName, lineOf, type Node, type NodeOf } from "../../../../shared/plan/syntax.ts";
+import { assignmentOf, keyName, lineOf, type Node, type NodeOf, walk } from "../../../../shared/plan/syntax.ts";
 import type { Pattern, Use } from "../protocol.ts";
 import { changesNothing } from "./effects.ts";
 import { type Emitter, mention, quote, variable } from "./emitter.ts";
 import { chain, expression, key } from "./expressions.ts";
-import { exact } from "./operators.ts";
+import { exact, inText, orQuick, unchecked } from "./operators.ts";
 
 /** Code for the left side of an assignment. */
 export function target(emitter: Emitter, node: Node): string {
@@ -54,10 +54,23 @@ function patternOf(node: Node | null): Pattern | undefined {
   return { isList: false, parts };
 }
 
-/** All the fields that a pattern takes, if its text gives them. */
-function namesIn(node: Node): (string | undefined)[] | undefined {
-  if (node.type !== "ObjectPattern") return undefined;
-  const names = node.properties.map((property) => (property.type === "Property" ? keyName(property) : undefined));
+/** All the fields that are taken from a pattern or a variable, if the text gives them. */
+function namesIn(emitter: Emitter, node: Node): (string | undefined)[] | undefined {
+  const names: (string | undefined)[] = [];
+  const takeFrom = (pattern: Node): void => {
+    if (pattern.type !== "ObjectPattern") return;
+    for (const property of pattern.properties) names.push(property.type === "Property" ? keyName(property) : undefined);
+  };
+  takeFrom(node);
+  const binding = emitter.scopes.bindingOf(node);
+  if (binding) {
+    walk(emitter.root, (each) => {
+      if (each.type === "MemberExpression" && emitter.scopes.bindingOf(each.object) === binding)
+        names.push(keyName(each));
+      const assignment = assignmentOf(each);
+      if (assignment?.value && emitter.scopes.bindingOf(assignment.value) === binding) takeFrom(assignment.target);
+    });
+  }
   return names.includes(undefined) ? undefined : names;
 }
 
@@ -67,7 +80,7 @@ export function assign(emitter: Emitter, left: Node, value: string, source?: Nod
     return assign(
       emitter,
       left.left,
-      left.right.type === "ObjectExpression" ? `$.options(${given},${quote(namesIn(left.left))})` : given,
+      left.right.type === "ObjectExpression" ? `$.options(${given},${quote(namesIn(emitter, left.left))})` : given,
     );
   }
   const pattern = patternOf(left);
@@ -99,15 +112,19 @@ export function change(emitter: Emitter, node: NodeOf<"AssignmentExpression" | "
   // `totals.x += 1` on a missing field would quietly give NaN.
   const effects = emitter.effects.of(left);
   const before = changesNothing(effects) && !effects.flags.size ? expression(emitter, left) : "null";
+  const plain = unchecked(emitter, left);
   if (node.type === "UpdateExpression") {
     const update = node.prefix ? node.operator + place() : place() + node.operator;
-    return `(${inTurn ? "yield* $.inTurn()," : ""}${exact(before)},${update})`;
+    if (inTurn) return `(yield* $.inTurn(),${exact(before)},${update})`;
+    return orQuick(`(${exact(before)},${update})`, plain && `(${plain},${update})`);
   }
   const apply = (right: string): string => {
     if (node.operator === "+=") return `(${place()}+=$.addend(${before},${right}))`;
     const checked = /^[-%]=$/.test(node.operator) ? exact : String;
     return `(${checked(before)},${place()}${node.operator}${checked(right)})`;
   };
-  const right = expression(emitter, node.right);
-  return inTurn ? `($v=>${apply("$v")})(yield* $.inTurn(${right}))` : apply(right);
+  const right = inText(emitter, node.right);
+  if (inTurn) return `($v=>${apply("$v")})(yield* $.inTurn(${right}))`;
+  const quick = plain && unchecked(emitter, node.right);
+  return orQuick(apply(right), quick && `(${place()}=${plain}${node.operator.slice(0, -1)}${quick})`);
 }

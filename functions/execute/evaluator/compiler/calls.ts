@@ -17,6 +17,7 @@ import { asCollecting } from "./collecting.ts";
 import { changesNothing } from "./effects.ts";
 import { type Emitter, mention, quote, variable } from "./emitter.ts";
 import { expression, key, list, thunk, values } from "./expressions.ts";
+import { inText } from "./operators.ts";
 import { functionValue } from "./statements.ts";
 
 const OVERLAPPING = /^(map|flatMap|forEach|filter|from)$/;
@@ -34,6 +35,8 @@ function useOfArguments(node: Call): Use {
 
 function argumentsOf(emitter: Emitter, node: Call, use: Use): string {
   const [first, ...rest] = node.arguments;
+  if (first && !rest.length && /^(String|encodeURI(Component)?)$/.test(dottedName(node.callee) ?? ""))
+    return `[${inText(emitter, first)}]`;
   if (!isFunction(first) || !TESTING.test(methodName(node) ?? "")) return values(emitter, node.arguments, use);
   return `[${functionValue(emitter, first, "tested")},${list(emitter, rest, use)}]`;
 }

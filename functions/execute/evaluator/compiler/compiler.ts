@@ -10,6 +10,7 @@ import {
   type Node,
   type ParsedStatement,
   parseStatement,
+  spelledKeys,
   walk,
 } from "../../../../shared/plan/syntax.ts";
 import type { Statement } from "../../../../shared/plan/types.ts";
@@ -142,6 +143,7 @@ export class PlanCompiler {
     const { scopes, callees, effects, sites, stepNames: names } = this;
     const emitter: Emitter = {
       text,
+      root: node,
       scopes,
       callees,
       effects,
@@ -157,7 +159,8 @@ export class PlanCompiler {
       const code = statement(emitter, node, "answer");
       const noted = longIntegersIn(text).map((digits) => `$.integer("${digits}");`);
       this.noteUses(node, emitter.uses);
-      return this.script(noted.join("") + code, this.ordering.place(this.lines.length, effects.of(node)), line);
+      const needs = this.ordering.place(this.lines.length, effects.of(node));
+      return this.script(noted.join("") + code, needs, line, spelledKeys(node));
     } catch (error) {
       return this.refusal(error, line);
     }
@@ -172,11 +175,11 @@ export class PlanCompiler {
     return this.script(`throw $.refusal(${quote(failure)});`, "all", line);
   }
 
-  private script(code: string, needs: number[] | "all", line: number): string {
+  private script(code: string, needs: number[] | "all", line: number, keys: string[] = []): string {
     const index = this.lines.length;
     const waitsFor = needs === "all" || this.lastHolding === undefined ? needs : [this.lastHolding, ...needs];
     if (needs === "all") this.lastHolding = index;
-    const script = `(($,$g,$t)=>$.add(${quote(waitsFor)},function*($p){${code}}))(plan,plan.variables)`;
+    const script = `(($,$g,$t)=>$.add(${quote(waitsFor)},${quote(keys)},function*($p){${code}}))(plan,plan.variables)`;
     this.lines.push(planLines(script, line));
     return script;
   }

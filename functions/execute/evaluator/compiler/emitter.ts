@@ -11,6 +11,7 @@ import type { EffectFinder } from "./effects.ts";
  */
 export type Emitter = {
   text: string;
+  root: Node;
   scopes: Scopes;
   callees: Callees;
   effects: EffectFinder;

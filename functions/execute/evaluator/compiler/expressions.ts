@@ -57,8 +57,11 @@ export function expression(emitter: Emitter, node: Node, use?: Use): string {
       return change(emitter, node, use);
     case "SequenceExpression":
       return `(${node.expressions.map((each) => emit(each, each === node.expressions.at(-1) ? use : "kept"))})`;
-    case "LogicalExpression":
-      return `(${emit(node.left, "tested")}${node.operator}${emit(node.right, use)})`;
+    case "LogicalExpression": {
+      // `(row.owner ?? {}).name` is another way to write `row.owner?.name`.
+      const isEmpty = node.right.type === "ObjectExpression" && !node.right.properties.length;
+      return `(${emit(node.left, "tested")}${node.operator}${isEmpty ? "$.options({},[])" : emit(node.right, use)})`;
+    }
     case "ConditionalExpression":
       return `(${emit(node.test, "tested")}?${emit(node.consequent, use)}:${emit(node.alternate, use)})`;
     case "UnaryExpression":

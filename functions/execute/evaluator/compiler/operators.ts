@@ -13,7 +13,7 @@ export function exact(code: string): string {
 }
 
 /** For an expression of nothing but variables, small numbers and operators, its code with no checks. */
-function unchecked(emitter: Emitter, node: Node): string | undefined {
+export function unchecked(emitter: Emitter, node: Node): string | undefined {
   if (node.type === "Identifier") return variableValue(emitter, node);
   if (isShortNumber(node)) return `(${emitter.text.slice(node.start, node.end)})`;
   if (node.type !== "BinaryExpression") return undefined;
@@ -62,15 +62,22 @@ function isShortNumber(node: Node): boolean {
 }
 
 /** Tight loops are spared the checks until the plan holds a value that could fail one. */
-export function binary(emitter: Emitter, node: NodeOf<"BinaryExpression">): string {
-  const [quick, code] = [unchecked(emitter, node), checked(emitter, node)];
+export function orQuick(code: string, quick: string | undefined): string {
   return quick && quick.length <= MAX_REPEATED_CHARS ? `($.caution.isNeeded?${code}:${quick})` : code;
+}
+
+export function binary(emitter: Emitter, node: NodeOf<"BinaryExpression">): string {
+  return orQuick(checked(emitter, node), unchecked(emitter, node));
 }
 
 function checked(emitter: Emitter, node: NodeOf<"BinaryExpression">): string {
   const { left, operator, right } = node;
   const sides = [left, right];
   const joined = (emit: (side: Node) => string): string => `(${sides.map(emit).join(` ${operator} `)})`;
+  if (/^[<>]=?$/.test(operator) && !sides.some(isShortNumber)) {
+    const [first, second] = sides.map((side) => comparand(emitter, side));
+    return `$.order["${operator}"](${first},${second})`;
+  }
   if (/^([!=]==?|[<>]=?|instanceof)$/.test(operator)) {
     const tests = /^[!=]=/.test(operator) && sides.some(isNullish);
     return joined((side) => comparand(emitter, side, tests ? "tested" : "compared"));

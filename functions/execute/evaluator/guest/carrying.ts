@@ -10,8 +10,8 @@ type Value = any;
 type Place = { key: string; parent?: Place; json?: Json; isLost?: boolean };
 
 export type Carrying = {
-  /** A value as the JSON that a model reads. */
-  shown(value: unknown): Json | undefined;
+  /** A value as the JSON that a model reads, and the marks that make it whole again as a variable of this name. */
+  shown(value: unknown, name: string): [Json | undefined, Mark[]];
   /** Variables as that JSON, and the marks that say what it leaves out. */
   pack(variables: Record<string, unknown>): { variables: JsonObject; marks?: Mark[] };
   unpack(variables: Record<string, unknown>, marks: Mark[]): void;
@@ -71,6 +71,7 @@ export function createCarrying({ stop }: Faults, standIns: StandIns, absences: A
       for (const key of Object.keys(parts)) {
         const part = parts[key];
         if (typeof part === "string" || (typeof part === "number" && part !== 0 && part - part === 0)) continue;
+        if (part === null || typeof part === "boolean") continue;
         const converted = convert(part, { key, parent: place, json: "(circular)", isLost: true });
         if (converted === part && !Object.is(part, -0)) continue;
         if (json === value) json = Array.isArray(parts) ? [...parts] : { ...parts };
@@ -151,7 +152,10 @@ export function createCarrying({ stop }: Faults, standIns: StandIns, absences: A
   }
 
   return {
-    shown: (value) => converter([])(value, ""),
+    shown(value, name) {
+      const marks: Mark[] = [];
+      return [converter(marks)(value, name), marks];
+    },
     pack(held) {
       const marks: Mark[] = [];
       const convert = converter(marks);

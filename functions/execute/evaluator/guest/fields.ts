@@ -11,7 +11,7 @@ export type Fields = {
   /** Gives what to destructure: the object, or a view of it with its missing fields filled in. */
   withFields(object: Value, pattern: Pattern, line: number, source: string): unknown;
   /**
-   * Notes the value of a parameter that defaults to an object, whose fields a caller is free to leave out.
+   * Notes an object whose fields may be left out: a parameter that defaults to an object, or the `{}` of `?? {}`.
    * A field that is not among the `names` that the function takes may be one of them misspelt.
    */
   options(value: Value, names?: string[]): unknown;
@@ -21,7 +21,7 @@ export type Fields = {
 /** Reads that fail loudly, where JavaScript would carry `undefined` into an answer or a write. */
 export function createFields({ faults, standIns, absences, shapes, scheduler }: Runtime): Fields {
   const { raise, stop } = faults;
-  const optionObjects = new WeakSet<object>();
+  const optionNames = new WeakMap<object, string[] | undefined>();
 
   /** `throws` is whether JavaScript would throw here too. */
   function missing(message: string, object: Value, line: number, source: string, throws: boolean): Error {
@@ -51,11 +51,17 @@ export function createFields({ faults, standIns, absences, shapes, scheduler }: 
     return name === undefined ? "" : ` The list is ${source}.${name}.`;
   }
 
+  function isOptions(object: object): boolean {
+    if (!optionNames.has(object) || shapes.countAlike(object)) return false;
+    const names = optionNames.get(object);
+    return !names || Object.keys(object).every((name) => names.includes(name));
+  }
+
   function isOptional(object: Value, key: string, fiber: ReturnType<typeof scheduler.running>): boolean {
     if (typeof object !== "object") return false;
     if (object instanceof Error && /^(code|status|statusCode|cause)$/.test(key)) return true;
     if (/^(value|reason)$/.test(key) && /^(fulfilled|rejected)$/.test(object.status)) return true;
-    return (optionObjects.has(object) && !shapes.countAlike(object)) || shapes.isKnown(object, key, fiber);
+    return isOptions(object) || shapes.isKnown(object, key, fiber);
   }
 
   function miss(
@@ -78,9 +84,11 @@ export function createFields({ faults, standIns, absences, shapes, scheduler }: 
     const fiber = scheduler.running();
     const allows = (final: Use): boolean => {
       if (isIndex) return final !== "sent" || use === "kept";
-      // A key that a table lacks is data. One that every row lacks is a name, and may be misspelt.
       const isLookup =
-        isComputed && typeof object === "object" && !Array.isArray(object) && shapes.countAlike(object) < 2;
+        isComputed &&
+        typeof object === "object" &&
+        !Array.isArray(object) &&
+        !shapes.isName(object, String(key), fiber);
       return (isLookup && final !== "sent" && typeof key !== "symbol") || isOptional(object, String(key), fiber);
     };
     return absences.absent({ allows, error }, use);
@@ -128,8 +136,7 @@ export function createFields({ faults, standIns, absences, shapes, scheduler }: 
       return value;
     },
     options(value, names) {
-      if (typeof value !== "object" || value === null) return value;
-      if (!names || Object.keys(value).every((name) => names.includes(name))) optionObjects.add(value);
+      if (typeof value === "object" && value !== null) optionNames.set(value, names);
       return value;
     },
   };

@@ -7,6 +7,8 @@ export type Integers = {
   /** An operand of arithmetic that has to be exact. */
   exact<Value>(value: Value): Value;
   plus(left: unknown, right: unknown): unknown;
+  /** Comparisons that put two such integers in the order of their values, not of their text. */
+  order: Record<string, (left: string, right: string) => boolean>;
   /** The right side of `+=`. */
   addend(left: unknown, right: unknown): unknown;
   /** Stops the plan if JSON that it passes on has such an integer in its rounded form. */
@@ -35,10 +37,18 @@ export function createIntegers({ stop }: Faults, caution: Caution): Integers {
     throw stop(`${value} is too large for exact arithmetic. ${advice}`, { code: "plan_error" });
   }
 
+  const areLong = (left: unknown, right: unknown): boolean =>
+    typeof left === "string" && typeof right === "string" && isLong(left) && isLong(right);
+
+  const ordering =
+    (holds: (left: string | bigint, right: string | bigint) => boolean) =>
+    (left: string, right: string): boolean =>
+      caution.isNeeded && areLong(left, right) ? holds(BigInt(left), BigInt(right)) : holds(left, right);
+
   function addend(left: unknown, right: unknown): unknown {
     if (!caution.isNeeded) return right;
     if (typeof left === "number") exact(right);
-    else if (typeof right === "number") exact(left);
+    else if (typeof right === "number" || areLong(left, right)) exact(left);
     return right;
   }
 
@@ -46,6 +56,12 @@ export function createIntegers({ stop }: Faults, caution: Caution): Integers {
     integer,
     exact,
     addend,
+    order: {
+      "<": ordering((left, right) => left < right),
+      "<=": ordering((left, right) => left <= right),
+      ">": ordering((left, right) => left > right),
+      ">=": ordering((left, right) => left >= right),
+    },
     plus: (left, right) => (left as number) + ((caution.isNeeded ? addend(left, right) : right) as number),
     refuseRounded(json, line) {
       for (const text of (known.size && json.match(/\d\.\d+e\+\d+|\d{16,}/g)) || []) {

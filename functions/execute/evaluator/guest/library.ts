@@ -55,11 +55,24 @@ export function installLibrary(locales: Locales, { stop }: Faults, { parseExactl
   define(globalThis, "Intl", lacking(intl, /^(?!NumberFormat|DateTimeFormat)[A-Z][a-z]+([A-Z][a-z]+)*$/));
 
   // The engine has its own idea of which texts are dates, and takes "0000-00-00" for one.
-  const parseDate = (text: unknown): number => locales.parseDate(String(text));
-  const dates = new Proxy(Date, {
-    construct: (Native, args) =>
-      Reflect.construct(Native, args.length === 1 && typeof args[0] === "string" ? [parseDate(args[0])] : args),
-  });
+  // Asking the host is slow, and a sort asks about each text many times.
+  const MAX_TIMES = 200_000;
+  const times = new Map<string, number>();
+  function parseDate(text: string): number {
+    let time = times.get(text);
+    if (time !== undefined) return time;
+    if (times.size === MAX_TIMES) times.clear();
+    time = locales.parseDate(String(text));
+    if (typeof text === "string") times.set(text, time);
+    return time;
+  }
+  const NativeDate = Date;
+  function dates(...args: [string]): Date | string {
+    if (!new.target) return NativeDate();
+    return args.length === 1 && typeof args[0] === "string"
+      ? new NativeDate(parseDate(args[0]))
+      : new NativeDate(...args);
+  }
   for (const name of ["toString", "toTimeString"] as const) {
     const native = Date.prototype[name];
     define(Date.prototype, name, function (this: Date) {
@@ -67,6 +80,7 @@ export function installLibrary(locales: Locales, { stop }: Faults, { parseExactl
     });
   }
   define(Date, "parse", parseDate);
+  Object.defineProperties(dates, Object.getOwnPropertyDescriptors(NativeDate));
   define(Date.prototype, "constructor", dates);
   define(globalThis, "Date", dates);
   define(JSON, "parse", parseExactly);

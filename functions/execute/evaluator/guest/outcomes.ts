@@ -56,14 +56,20 @@ export function createOutcomes(
   function summary(explicit: boolean, value: unknown, line: number): () => string {
     if (typeof value === "function" && !standIns.isWithheld(value))
       check(value, "The argument of summarize", false, line);
-    const text = stringify(carrying.shown(value)) as string | undefined;
+    const [shown, marks] = carrying.shown(value, "values");
+    const text = stringify(shown) as string | undefined;
     integers.refuseRounded(text ?? "", line);
     return () => {
       // With no values chosen, it is the variables that the model writes from.
       for (const held of text === undefined ? Object.values(variables) : []) {
         if (!absences.absenceOf(held)?.isTested) absences.held(held, "data");
       }
-      return withVariables({ kind: "summarize", explicit, values: text && JSON.parse(text) });
+      if (text === undefined) return withVariables({ kind: "summarize", explicit });
+      // A later plan finds the chosen values in place of any variable of that name.
+      const { values: _replaced, ...others } = variables;
+      const packed = carrying.pack(others);
+      if (marks.length) packed.marks = [...(packed.marks ?? []), ...marks];
+      return stringify({ kind: "summarize", explicit, values: JSON.parse(text), ...packed });
     };
   }
 

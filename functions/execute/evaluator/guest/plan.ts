@@ -24,7 +24,7 @@ export type PlanRuntime = {
   variable(name: string, line: number, isHostGlobal: boolean): unknown;
   saveVariable(name: string): () => void;
   refusal(failure: Failure): Error;
-  add(needs: number[] | "all", body: (path: Path) => Steps): void;
+  add(needs: number[] | "all", spelledKeys: string[], body: (path: Path) => Steps): void;
   call(tool: string, args: unknown[], site: Site, path: Path): Steps;
   end(how: string, args: unknown[], line: number): Steps;
   start(setup: PlanSetup): void;
@@ -129,7 +129,8 @@ export function createPlan(runtime: Runtime, makeOutcomes: typeof createOutcomes
       };
     },
     refusal: ({ code, message }) => stop(message, { code, hasLine: true }),
-    add(needs, body) {
+    add(needs, spelledKeys, body) {
+      shapes.noteSpelled(spelledKeys, statements.fibers.length);
       function* run(): Steps<void> {
         yield* needs === "all" ? scheduler.turn() : scheduler.after(needs);
         if (needs === "all") scheduler.running().follows = statements.fibers.slice(0, scheduler.running().index);

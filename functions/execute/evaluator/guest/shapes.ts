@@ -12,6 +12,10 @@ export type Shapes = {
   noteList(list: object, source: string): void;
   /** How many objects are at this one's place in the data that it came in. 0 if the plan made it. */
   countAlike(object: object): number;
+  /** Notes the keys that the statement at this index spells out. */
+  noteSpelled(keys: string[], statement: number): void;
+  /** Whether a computed key names a record's field, and so may be misspelt. A key that a table lacks is only data. */
+  isName(object: object, key: string, fiber: Fiber): boolean;
   /** Whether the field is spelt right, because a tool declares it or an object in the same place has it. */
   isKnown(object: object, key: string, fiber: Fiber): boolean;
 };
@@ -23,6 +27,7 @@ export function createShapes(scheduler: Scheduler): Shapes {
   const unsurveyed: [value: unknown, returns?: JsonObject][] = [];
   const given = new WeakMap<object, Shape>();
   const surveys = new WeakMap<object, Survey>();
+  const firstSpelled = new Map<string, number>();
   const newShape = (): Shape => ({ fields: new Map(), objects: 0 });
 
   function fieldOf({ fields }: Shape, name: string): Shape {
@@ -77,6 +82,15 @@ export function createShapes(scheduler: Scheduler): Shapes {
     }
   }
 
+  /** Later statements do not count, as they may not have arrived. */
+  function isSpelled(key: string, fiber: Fiber): boolean {
+    let statement = fiber;
+    while (statement.group.parent) statement = statement.group.parent;
+    return (firstSpelled.get(key) ?? Infinity) <= statement.index;
+  }
+
+  const countAlike: Shapes["countAlike"] = (object) => shapeInData(object)?.objects ?? 0;
+
   function currentLists(): Map<string, object> {
     const fiber = scheduler.running();
     fiber.lists ??= new Map();
@@ -97,7 +111,17 @@ export function createShapes(scheduler: Scheduler): Shapes {
     noteList(list, source) {
       if (!Array.isArray(list) || typeof list[0] === "object") currentLists().set(source, list);
     },
-    countAlike: (object) => shapeInData(object)?.objects ?? 0,
+    countAlike,
+    noteSpelled(keys, statement) {
+      for (const key of keys) if (!firstSpelled.has(key)) firstSpelled.set(key, statement);
+    },
+    isName(object, key, fiber) {
+      const alike = countAlike(object);
+      if (alike > 1) return true;
+      if (!isSpelled(key, fiber)) return false;
+      const isRowOf = (list: object): boolean => Array.isArray(list) && shapeInList(object, list, false) !== undefined;
+      return alike === 1 || [...listsBefore(fiber)].some(isRowOf);
+    },
     isKnown(object, key, fiber) {
       if (shapeInData(object)?.fields.has(key)) return true;
       // The plan may have changed a list since it was surveyed.
