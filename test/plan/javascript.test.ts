@@ -157,7 +157,7 @@ describe("fail", () => {
 
 describe("a later plan", () => {
   it("gets the values of a summary with their types", async () => {
-    const first = plan("values = new Set()", "summarize({ due: new Date(5) })");
+    const first = plan("values = new Set()", "summarize({ due: new Date(5), f: x => x })");
     const { errand } = await setUp([], { model: [first, plan("answer([values.due < new Date(6)])")] });
     expect((await errand.client.run({ input: "go", mode: "plan" })).result).toEqual([true]);
   });

@@ -154,7 +154,9 @@ export function createCarrying({ stop }: Faults, standIns: StandIns, absences: A
   return {
     shown(value, name) {
       const marks: Mark[] = [];
-      return [converter(marks)(value, name), marks];
+      const json = converter(marks)(value, name);
+      // What the model is shown stays usable, even beside a part that JSON drops.
+      return [json, marks.filter(([, type]) => type !== "lost")];
     },
     pack(held) {
       const marks: Mark[] = [];
