@@ -5,6 +5,7 @@ import { ErrandError } from "../../../../shared/errors.ts";
 import { type Json, parseExactJson } from "../../../../shared/json.ts";
 import { bareIntegers } from "../../../../shared/json-wire.ts";
 import { awsWriteError } from "../../../../shared/mail/aws-write-error.ts";
+import { clipAtWord } from "../../../../shared/text.ts";
 
 const functionErrorSchema = z.object({ errorType: z.string().default("Error"), errorMessage: z.string() });
 /** Lambda's own reports of a function that it stopped part of the way through. */
@@ -22,7 +23,7 @@ function parsePayload(payload: string): Json {
 
 function functionError(name: string, payload: string): ErrandError {
   const { data } = functionErrorSchema.safeParse(parsePayload(payload));
-  const reason = (data ? `${data.errorType}: ${data.errorMessage}` : payload).slice(0, 2000);
+  const reason = clipAtWord(data ? `${data.errorType}: ${data.errorMessage}` : payload, 2000);
   const code = CUT_SHORT.test(reason) ? "connection_lost" : "function_error";
   return new ErrandError(code, `The Lambda function ${name} failed. ${reason}`);
 }

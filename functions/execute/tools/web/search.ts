@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Reveal } from "../../../../shared/config/secret-text.ts";
 import type { SearchSettings } from "../../../../shared/config/web.ts";
 import { ErrandError } from "../../../../shared/errors.ts";
-import { clip } from "../../../../shared/text.ts";
+import { clip, clipAtWord } from "../../../../shared/text.ts";
 import { readBody, statusError, withDeadline } from "./http.ts";
 
 export type Hit = { title: string; url: string; snippet: string };
@@ -75,7 +75,7 @@ export async function search(
     const response = await fetch(url, { ...request, signal: limited });
     const reply = (await readBody(response.body, url.host)).toString();
     if (response.ok) return reply;
-    const detail = reply.startsWith("{") ? ` ${reply.slice(0, 300)}` : "";
+    const detail = reply.startsWith("{") ? ` ${clipAtWord(reply, 300)}` : "";
     const message = `The ${settings.provider} search answered ${response.status}${detail}.`;
     throw statusError("search_failed", message + adviceOn(settings, response.status), response);
   });
