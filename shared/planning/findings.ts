@@ -5,7 +5,14 @@ import { asText, clip } from "../text.ts";
 import { fairShare, openingWithin, tokensIn } from "./fit.ts";
 
 /** One thing that a round produced, as the model reads it. `name` is what `read_result` knows it by. */
-export type Finding = { name: string; text: string; tokens: number; line?: number; isPreview?: boolean };
+export type Finding = {
+  name: string;
+  text: string;
+  tokens: number;
+  line?: number;
+  isPreview?: boolean;
+  notes?: Set<string>;
+};
 
 const CUT_NOTE_TOKENS = 30;
 const SMALLEST_USEFUL_TOKENS = 25;
@@ -24,8 +31,17 @@ export function valuesLeftBy(state: TaskState, thread: Round[]): Map<string, Sto
   return values;
 }
 
-export async function textForModel(journal: Journal, stored: Stored): Promise<string> {
-  return asText((await journal.hider()).value(await journal.loadRedacted(stored)));
+/** Every query of a table repeats that table's notes, so they are taken out into `notes`, to be told once. */
+export async function textForModel(journal: Journal, stored: Stored, notes = new Set<string>()): Promise<string> {
+  const value = (await journal.hider()).value(await journal.loadRedacted(stored));
+  const known = journal.state.notes;
+  if (known.size === 0 || typeof value === "string") return asText(value);
+  return JSON.stringify(value, (key, item: unknown) => {
+    if (key !== "notes" || !Array.isArray(item) || !item.some((note) => known.has(note))) return item;
+    for (const note of item) if (known.has(note)) notes.add(note);
+    const others = item.filter((note) => !known.has(note));
+    return others.length > 0 ? others : undefined;
+  });
 }
 
 /** With `whole` false, a value stored by reference is not loaded. */
@@ -37,10 +53,11 @@ export async function findingsOf(journal: Journal, round: Round, whole: boolean)
     tokens: tokensIn(text),
     ...more,
   });
-  const ofValue = async (name: string, stored: Stored, line?: number): Promise<Finding> =>
-    whole || "json" in stored
-      ? finding(name, await textForModel(journal, stored), { line })
-      : finding(name, hide.text(stored.preview), { line, isPreview: true });
+  const ofValue = async (name: string, stored: Stored, line?: number): Promise<Finding> => {
+    if (!whole && "blob" in stored) return finding(name, hide.text(stored.preview), { line, isPreview: true });
+    const notes = new Set<string>();
+    return finding(name, await textForModel(journal, stored, notes), { line, notes });
+  };
   const ofStep = ({ id, output, error, line }: StepState): Promise<Finding> | Finding =>
     output
       ? ofValue(id, output, line)

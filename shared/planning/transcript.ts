@@ -16,6 +16,7 @@ const SMALLEST_RESULTS_TOKENS = 70;
 const TOO_LONG = "The reply was too long. For a long text, send a short plan that writes each section with llm().";
 const FRAMING_TOKENS = 25;
 const LIST_OF_DROPPED_TOKENS = 200;
+const NOTES_TOKENS = 800;
 
 export function tokensInMessages(messages: Message[]): number {
   return messages.reduce((sum, message) => {
@@ -27,12 +28,19 @@ export function tokensInMessages(messages: Message[]): number {
   }, 0);
 }
 
-/** The thread's rounds within `room` tokens. The latest always stays, and the oldest give way first. */
-export async function transcriptOf(journal: Journal, thread: Round[], room: number): Promise<Message[]> {
+/** The thread's rounds within `available` tokens. The latest always stays, and the oldest give way first. */
+export async function transcriptOf(journal: Journal, thread: Round[], available: number): Promise<Message[]> {
   const rounds = thread.filter((round) => !isMishap(round) && round.error?.code !== "edited");
   const all = await Promise.all(
     rounds.map((round, index) => exchangeOf(journal, round, index >= rounds.length - ROUNDS_READ_WHOLE)),
   );
+  const notesTokens = tokensIn(
+    newNotes(
+      all.flatMap(({ findings }) => findings),
+      new Set(),
+    ),
+  );
+  const room = available - notesTokens;
   const latest = all.pop();
   if (!latest) return [];
 
@@ -52,10 +60,11 @@ export async function transcriptOf(journal: Journal, thread: Round[], room: numb
     earlierRoom - fixed,
   );
 
+  const told = new Set<string>();
   return [
     ...listDropped(journal, all.slice(0, all.length - kept.length)),
-    ...kept.flatMap((exchange) => messagesOf(exchange, cap)),
-    ...messagesOf(latest, latestRoom - latest.fixedTokens),
+    ...kept.flatMap((exchange) => messagesOf(exchange, cap, told)),
+    ...messagesOf(latest, latestRoom - latest.fixedTokens, told),
   ];
 }
 
@@ -82,9 +91,15 @@ function verdictOn(round: Round): string {
   return [message && `Error: ${message}`, round.reflection?.text].filter(Boolean).join("\n");
 }
 
-function messagesOf({ round, said, findings }: Exchange, room: number): Message[] {
+function newNotes(findings: Finding[], told: Set<string>): string {
+  const notes = [...new Set(findings.flatMap(({ notes = [] }) => [...notes]))].filter((note) => !told.has(note));
+  for (const note of notes) told.add(note);
+  return notes.length === 0 ? "" : clipToTokens(["Notes on these results:", ...notes].join("\n- "), NOTES_TOKENS);
+}
+
+function messagesOf({ round, said, findings }: Exchange, room: number, told: Set<string>): Message[] {
   const { kept, leftOut } = fitFindings(findings, room + 1);
-  const verdict = verdictOn(round);
+  const verdict = [newNotes(findings, told), verdictOn(round)].filter(Boolean).join("\n");
   if (said.role !== "assistant" || !said.calls?.length) {
     const results = kept.map(({ name, text }) => `${name} = ${text}`);
     const lines = [
