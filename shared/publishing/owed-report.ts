@@ -1,51 +1,78 @@
 import { isObject, type Json, type JsonObject } from "../json.ts";
 import { maskerOf } from "../privacy/mask.ts";
+import type { Journal } from "../store/journal.ts";
 import type { ReportFormat } from "../task/schema.ts";
 import type { Shift } from "../task/shift.ts";
 import { goalOf, threadOf } from "../task/state.ts";
 import { clip } from "../text.ts";
+import { type NamedRows, queryTables, splitResult } from "./answer-tables.ts";
+import { isSpreadsheet, reportsOf } from "./basis.ts";
+import { labelOf } from "./label.ts";
 import type { Outcome } from "./publish.ts";
 
-const QUERY_FIELDS = new Set(["columns", "rows", "rowCount", "notes"]);
+/** The plan that makes what the task's `output` still calls for. */
+export type OwedReport = { plan: string; params: JsonObject; notes: string[] };
 
-/** The arguments of the `report` call that the task's `output` still calls for. */
-export async function owedReport({ journal }: Shift, outcome: Outcome): Promise<JsonObject | undefined> {
+export async function owedReport({ journal }: Shift, outcome: Outcome): Promise<OwedReport | undefined> {
+  const { task, files } = journal.state;
+  const format = task.request.output;
+  if (!format) return undefined;
+  const made = (await reportsOf(journal)).map(({ args }) => args);
+  if (made.some((args) => (args.format ?? "html") === format)) return undefined;
+
+  const alike = files.flatMap(({ name }) => (name.toLowerCase().endsWith(`.${format}`) ? [name] : []));
+  const notes = alike.length
+    ? [`The ${format} report is a file of its own, apart from what steps wrote: ${clip(alike.join(", "), 300)}.`]
+    : [];
+  // A later report of the same title is a redraft.
+  const reports = [...new Map(made.map((args) => [args.title, { ...args, format }])).values()];
+  if (reports.length > 1) return { plan: "params.reports.map((args) => report(args))", params: { reports }, notes };
+  return { plan: "report(params)", params: reports[0] ?? (await reportOfAnswer(journal, outcome, format)), notes };
+}
+
+async function reportOfAnswer(journal: Journal, outcome: Outcome, format: ReportFormat): Promise<JsonObject> {
   const { state } = journal;
-  const format = state.task.request.output;
-  if (!format || state.files.some(({ name }) => name.toLowerCase().endsWith(`.${format}`))) return undefined;
-
-  const steps = [...state.steps.values()];
-  const inAnotherFormat = steps.findLast((step) => step.tool === "report" && step.output);
-  if (inAnotherFormat) return { ...(await journal.load<JsonObject>(inAnotherFormat.args)), format };
-
   // As in the task's view, a plan's answer is masked, and a model's stands as it was written.
   const { answer, result } = threadOf(state).at(-1)?.form === "answer" ? outcome : maskerOf(state).value(outcome);
   const heading = /^# +(\S.{0,299})\n/.exec(answer ?? "");
-  const lastQuery = steps.findLast((step) => step.tool === "sql" || step.tool === "db_query")?.output;
-  const rows =
-    rowsIn(result) ?? (lastQuery && wantsRows(format, answer) ? rowsIn(await journal.load(lastQuery)) : undefined);
-  const rest = rows && isObject(result) ? besideRows(result) : rows ? undefined : result;
-  const asCode = rest === undefined ? "" : `\`\`\`json\n${JSON.stringify(rest, null, 2)}\n\`\`\``;
-  return {
-    title: heading?.[1] ?? clip(maskerOf(state).text(goalOf(state.task)).split("\n")[0] ?? "", 80),
-    markdown: answer?.slice(heading?.[0].length) ?? asCode,
-    format,
-    ...(rows && { data: { data: rows } }),
-  };
+  const title = heading?.[1] ?? clip(maskerOf(state).text(goalOf(state.task)).split("\n")[0] ?? "", 80);
+  const text = answer?.slice(heading?.[0].length);
+  const { tables, rest } = splitResult(result, state);
+
+  if (isSpreadsheet(format)) {
+    const others = rowsOf(rest);
+    const summary = others ? [{ name: tables.length ? "Summary" : "", rows: others }] : [];
+    const data = datasetsOf(await queryTables(journal, [...tables, ...summary]));
+    return { title, markdown: text ?? (others ? "" : asCode(rest)), format, data };
+  }
+  const data = datasetsOf(tables);
+  const sections = Object.keys(data).map((name, at) => {
+    const block = `~~~table\n${JSON.stringify({ data: name })}\n~~~`;
+    return tables[at]?.name ? `## ${name.replace(/[\\`*_[\]<&#~]/g, "\\$&")}\n\n${block}` : block;
+  });
+  return { title, markdown: [text ?? asCode(rest), ...sections].filter(Boolean).join("\n\n"), format, data };
 }
 
-function wantsRows(format: ReportFormat, answer = ""): boolean {
-  const hasTable = /^\s*\|?[ :]*-{3}[-:| ]*\|/m.test(answer);
-  return !hasTable && (format === "xlsx" || format === "csv");
+function asCode(value: Json | undefined): string {
+  return value === undefined ? "" : `\`\`\`json\n${JSON.stringify(value, null, 2)}\n\`\`\``;
 }
 
-/** What a result holds that its table does not show, such as a total. */
-function besideRows(result: JsonObject): JsonObject | undefined {
-  const rest = Object.entries(result).filter(([key]) => !QUERY_FIELDS.has(key));
-  return rest.length > 0 ? Object.fromEntries(rest) : undefined;
+/** An object is one row, and a list of values is one column. */
+function rowsOf(value: Json | undefined): JsonObject[] | undefined {
+  const rows = Array.isArray(value) ? value.map((item) => ({ value: item })) : isObject(value) ? [value] : [];
+  return rows.some((row) => Object.keys(row).length > 0) ? rows : undefined;
 }
 
-function rowsIn(value: Json | undefined): Json[] | undefined {
-  const rows = isObject(value) ? value.rows : value;
-  return Array.isArray(rows) && rows.length > 0 && rows.every(isObject) ? rows : undefined;
+/** Rows with no name are called after their columns. */
+function datasetsOf(tables: NamedRows[]): JsonObject {
+  const data = new Map<string, Json>();
+  for (const { name, rows, columns } of tables) {
+    const byColumns = (columns ?? Object.keys(rows[0] ?? {})).slice(0, 3).map(labelOf).join(", ");
+    const stem = (name || byColumns).replace(/\s+/g, " ").trim() || "Data";
+    // A key that is a whole number would move to the front.
+    let key = /^\d+$/.test(stem) ? `${stem} ` : stem;
+    for (let copy = 2; data.has(key); copy++) key = `${stem} (${copy})`;
+    data.set(key, columns ? { columns, rows } : rows);
+  }
+  return Object.fromEntries(data);
 }

@@ -56,7 +56,9 @@ export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal)
   const verdict = await judgeFailedWrites(journal);
   const report = verdict.some(({ type }) => type === "fell_short") ? undefined : await owedReport(shift, outcome);
   const [answer, result, params] = await Promise.all(
-    [outcome.answer, outcome.result, report].map((value) => (value === undefined ? undefined : journal.store(value))),
+    [outcome.answer, outcome.result, report?.params].map((value) =>
+      value === undefined ? undefined : journal.store(value),
+    ),
   );
   const hide = await journal.hider();
   const publishing = journal.append((state): TaskRecord[] => {
@@ -65,11 +67,11 @@ export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal)
       ...(outcome.answer && !last.streamedAnswer
         ? [{ type: "answer_text", round: last.round, text: hide.text(outcome.answer) } as const]
         : []),
-      ...(checked?.notes ?? []).map((text) => ({ type: "note", text }) as const),
+      ...[...(checked?.notes ?? []), ...(report?.notes ?? [])].map((text) => ({ type: "note", text }) as const),
       ...(checked?.inherited ?? []),
       ...verdict,
       { type: "answered", answer, result, byModel: last.form === "answer" },
-      ...(params ? wholeRound({ round: nextRoundNumber(state), by: "system", params }, "report(params)") : []),
+      ...(report ? wholeRound({ round: nextRoundNumber(state), by: "system", params }, report.plan) : []),
     ];
   });
   await Promise.all([publishing, conclude(services, journal)]);

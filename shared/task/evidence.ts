@@ -1,4 +1,5 @@
-import type { Json } from "../json.ts";
+import type { Json, JsonObject } from "../json.ts";
+import { notesBehindReport } from "../publishing/basis.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Turn } from "../store/task-index.ts";
 import { AGENT_PREFIX } from "./rounds.ts";
@@ -15,6 +16,8 @@ export type Evidence = {
   given?: unknown;
   /** Whether a model had a hand in the task. If not, every word is the user's or a tool's. */
   byModel?: boolean;
+  /** What was noted of the queries and files that the `report` call with these arguments rests on. */
+  notesBehind?(args: JsonObject): Promise<string[]>;
 };
 
 const FILE_TOOLS = new Set(["report", "write_file"]);
@@ -57,5 +60,6 @@ export async function evidenceOf({ services, journal, turns }: Shift): Promise<E
     results,
     given: [task.request, plans, earlier, prepared, services.manifest],
     byModel: usage.modelCalls > 0 || rounds.some(({ by }) => by === "model"),
+    notesBehind: (args) => notesBehindReport(journal, args),
   };
 }

@@ -17,8 +17,10 @@ export const reportTools: BuiltinGroup = (config) => {
     name: "report",
     description:
       "Makes a document (html by default; in pptx each ## starts a slide) from Markdown with [^id] citations, where " +
-      '~~~chart\\n{"type":"bar","data":"NAME","x":"COL","y":["COL"],"title":"…"}\\n~~~ (or line, area, pie, scatter; ' +
-      '"series":"COL" splits by a column) and ~~~table\\n{"data":"NAME"}\\n~~~ show the rows of data: { NAME: rows }.',
+      '~~~chart\\n{"type":"bar","data":"NAME","x":"COL","y":["COL"]}\\n~~~ and ~~~table\\n{"data":"NAME"}\\n~~~ ' +
+      "show the rows of data: { NAME: rows }. Types: bar, line, area, pie, scatter. " +
+      'Optional in a chart: "series":"COL" (splits by it), "stacked":true, "horizontal":true; in a table: "columns":["COL"]; ' +
+      'in both: "title":"…", "source":"…", "percent":["COL"] (0.25 as 25%). xlsx and csv draw no charts.',
     parameters,
     returns: fileRefSchema,
     effect: "file",

@@ -3,9 +3,11 @@ import { urlsIn } from "../../../../shared/claims/links.ts";
 import type { Theme } from "../../../../shared/config/theme.ts";
 import type { FileRef } from "../../../../shared/config/tool.ts";
 import { safeFileName } from "../../../../shared/file-name.ts";
+import { isObject } from "../../../../shared/json.ts";
+import { notesIn } from "../../../../shared/publishing/basis.ts";
 import type { ReportFormat } from "../../../../shared/task/schema.ts";
 import type { BuiltinContext } from "../builtin.ts";
-import { plainText, type Report, type Table } from "./document/model.ts";
+import { plainText, type Report } from "./document/model.ts";
 import { parseReport } from "./document/parse.ts";
 import { unwrapped } from "./document/unwrap.ts";
 import { proseAsCsv, tableAsCsv } from "./formats/csv.ts";
@@ -31,8 +33,8 @@ function stemOf(text: string): string {
 /** Gives each file of one call a name of its own. */
 function createWriter(title: string, { files }: BuiltinContext) {
   const used = new Set<string>();
-  return (extension: string, content: Uint8Array | string, table?: Table): Promise<FileRef> => {
-    const stem = stemOf(table ? `${[...title].slice(0, 30).join("")} ${table.name}` : title);
+  return (extension: string, content: Uint8Array | string, part?: { name: string }): Promise<FileRef> => {
+    const stem = stemOf(part ? `${[...title].slice(0, 30).join("")} ${part.name}` : title);
     let name = `${stem}.${extension}`;
     for (let copy = 2; used.has(name.toLowerCase()); copy++) name = `${stem}-${copy}.${extension}`;
     used.add(name.toLowerCase());
@@ -54,6 +56,10 @@ async function writeCsv(report: Report, context: BuiltinContext): Promise<FileRe
   if (report.blocks.some(({ type }) => type !== "table" && type !== "heading")) {
     context.note("CSV holds only the report's tables. Ask for xlsx to keep its text too.");
   }
+  if (report.notes.length) {
+    const { name } = await write("txt", `${report.notes.join("\n")}\n`, { name: report.words.notes });
+    context.note(`A CSV file has no place for notes, so those on its figures are in ${name}.`);
+  }
   return file;
 }
 
@@ -68,7 +74,16 @@ export async function makeReport(args: ReportArguments, theme: Theme, context: B
   const { title, markdown, format = "html", data = {} } = args;
   const evidence = await context.evidence();
   const checked = checkClaims(unwrapped(markdown, context.note), evidence);
-  const { report, notes } = parseReport({ title, markdown: checked.markdown, data, format, sources: evidence.sources });
+  const results = Object.values(data).filter((each) => isObject(each) && Array.isArray(each.rows));
+  const dataNotes = [...((await evidence.notesBehind?.(args)) ?? []), ...results.flatMap(notesIn)];
+  const { report, notes } = parseReport({
+    title,
+    markdown: checked.markdown,
+    data,
+    format,
+    sources: evidence.sources,
+    dataNotes,
+  });
   const onData = notesOnLinks(urlsInTables(report), evidence);
   for (const note of [...checked.notes, ...onData, ...notes]) context.note(note);
   if (format === "csv") return writeCsv(report, context);
@@ -85,5 +100,10 @@ export async function makeReport(args: ReportArguments, theme: Theme, context: B
     const name = plainText(table.title) || table.name;
     context.note(`The table "${name}" shows its first ${shown} rows. All ${total} are in ${whole.name}.`);
   }
-  return write(format, await render(report, style));
+  const file = await write(format, await render(report, style));
+  for (const table of report.leftOut) {
+    const { name } = await write("csv", tableAsCsv(table, report, context.note), table);
+    context.note(`No chart or table of ${file.name} uses the data "${table.name}". Its rows are in ${name}.`);
+  }
+  return file;
 }

@@ -9,7 +9,7 @@ import type { Note } from "./model.ts";
 const text = z.union([z.string(), z.number()]).transform(String);
 const names = z.union([text, z.array(text)]);
 
-const optionsSchema = z
+export const optionsSchema = z
   .object({
     type: text,
     data: jsonSchema,

@@ -5,7 +5,7 @@ import { textWidth } from "./measure.ts";
 import { type Cell, type Chart, type Note, type NumberFormat, plainText, type Series, type Table } from "./model.ts";
 import { evenSteps, looksLikePeriod } from "./periods.ts";
 
-const KINDS = ["scatter", "pie", "area", "line", "bar"] as const;
+export const KINDS = ["scatter", "pie", "area", "line", "bar"] as const;
 const MOST = { points: 20_000, series: 24, slices: 8, rankedBars: 200, decimals: 4 };
 
 type Roles = { x: number; ys: number[]; series?: number };

@@ -7,7 +7,6 @@ import {
   columnIndex,
   type Dataset,
   indexOfName,
-  labelOf,
   MOST_CELLS,
   readDataset,
   tableOf,
@@ -73,10 +72,7 @@ export function createDataBlocks(data: JsonObject, citedText: CitedText, note: N
   const unused = (): Table[] =>
     datasets
       .filter((dataset) => !used.has(dataset))
-      .map((dataset) => ({
-        ...tableOf(dataset, [...dataset.columns.keys()], [], citedText),
-        title: [{ text: labelOf(dataset.name) }],
-      }));
+      .map((dataset) => tableOf(dataset, [...dataset.columns.keys()], [], citedText));
 
   return { read, unused };
 }

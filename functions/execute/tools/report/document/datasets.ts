@@ -1,5 +1,6 @@
 import { ErrandError } from "../../../../../shared/errors.ts";
 import { isObject, type Json } from "../../../../../shared/json.ts";
+import { labelOf, titleOf } from "../../../../../shared/publishing/label.ts";
 import { typeColumn } from "./cells.ts";
 import { type Cell, type Column, cleanText, type Note, plainText, type Span, type Table } from "./model.ts";
 
@@ -62,16 +63,6 @@ export function columnIndex(wanted: string, { name, columns }: Dataset): number 
   return indexOfName(wanted, columns, `column in "${name}"`);
 }
 
-/** "total_revenue" as "Total revenue". */
-export function labelOf(name: string): string {
-  if (!/^[a-z][a-z\d]*(?:_[a-z\d]+)*$/.test(name)) return cleanText(name);
-  const words = name
-    .replaceAll("_", " ")
-    .replace(/\b(?:id|url|usd|eur|gbp|cny|sku|gdp|roi|q[1-4])\b/g, (word) => word.toUpperCase())
-    .replace(/\bpct$/, "%");
-  return words.charAt(0).toUpperCase() + words.slice(1);
-}
-
 /** Splits a text at its citations. Nothing else in data is Markdown. */
 export type CitedText = (text: string) => Span[];
 
@@ -97,5 +88,5 @@ export function tableOf(dataset: Dataset, picked: number[], percent: number[], c
       ...typeColumn(name, cells, { percent: percent.includes(index) }),
     };
   });
-  return { type: "table", name: labelOf(dataset.name), title: [], columns, rows };
+  return { type: "table", name: titleOf(cleanText(dataset.name)).trim(), title: [], columns, rows };
 }

@@ -17,10 +17,16 @@ export type Span = {
   cite?: number;
 };
 
-export type NumberFormat = { decimals: number; grouped: boolean; percent?: boolean; currency?: string };
+export type NumberFormat = { decimals: number; grouped: boolean; percent?: boolean; currency?: string; plus?: boolean };
 
 /** `spans` is the cell as its author wrote it. Without them, `value` is shown in `format`. */
-export type Cell = { value: string | number | boolean | null; format?: NumberFormat; spans?: Span[] };
+export type Cell = {
+  value: string | number | boolean | null;
+  format?: NumberFormat;
+  spans?: Span[];
+  /** Text that the number in `value` would not give back, such as twenty digits or "+44". Spreadsheets hold this. */
+  verbatim?: string;
+};
 
 export type Column = {
   /** As in the data, for spreadsheets. */
@@ -93,6 +99,10 @@ export type Report = {
   blocks: Block[];
   /** Every table, and the rows behind every chart, in order. */
   tables: Table[];
+  /** Datasets that the report does not show. */
+  leftOut: Table[];
+  /** What was assumed in reading the data behind its figures. */
+  notes: string[];
   sources: Source[];
 };
 

@@ -17,9 +17,17 @@ import {
   type Table,
 } from "./model.ts";
 import { tokensOf } from "./tokens.ts";
+import { cellsKey, placeUnused } from "./unused.ts";
 import { wordsOf } from "./words.ts";
 
-type Input = { title: string; markdown: string; data: JsonObject; sources: Source[]; format?: ReportFormat };
+type Input = {
+  title: string;
+  markdown: string;
+  data: JsonObject;
+  sources: Source[];
+  format?: ReportFormat;
+  dataNotes?: string[];
+};
 
 /** Takes off a heading that stands for the whole document, and numbers the other levels from 1. */
 function levelHeadings(blocks: Block[], title: string): string | undefined {
@@ -39,8 +47,7 @@ function levelHeadings(blocks: Block[], title: string): string | undefined {
 
 /** Leaves out a chart's rows when another table or chart has the very same. */
 function distinct(tables: Table[]): Table[] {
-  const keyOf = ({ columns, rows }: Table): string =>
-    JSON.stringify([columns.map(({ name }) => name), rows.map((row) => row.map(({ value }) => value))]);
+  const keyOf = (table: Table): string => JSON.stringify(table.columns.map(({ name }) => name)) + cellsKey(table);
   if (!tables.some(({ chartOnly }) => chartOnly)) return tables;
   const holders = new Map<string, Table>();
   for (const table of tables.toSorted((a, b) => Number(!!a.chartOnly) - Number(!!b.chartOnly))) {
@@ -63,7 +70,7 @@ function noteNumbers({ name, columns, chartOnly }: Table, format: ReportFormat, 
   }
 }
 
-export function parseReport({ title, markdown, data, sources, format = "html" }: Input): {
+export function parseReport({ title, markdown, data, sources, format = "html", dataNotes = [] }: Input): {
   report: Report;
   notes: string[];
 } {
@@ -146,13 +153,27 @@ export function parseReport({ title, markdown, data, sources, format = "html" }:
   const heading = plainText(inline.citedText(title.replace(/\s+/g, " "))) || words.text;
   const blocks = readBlocks();
   const subtitle = levelHeadings(blocks, heading);
-  const unused = dataBlocks.unused().map(kept);
-  if (unused.length && blocks.length) blocks.push({ type: "heading", level: 1, spans: [{ text: words.data }] });
-  blocks.push(...unused);
+  const unused = dataBlocks.unused();
+  const anyUsed = unused.length < Object.keys(data).length;
+  const { appended, leftOut } = placeUnused({ unused, shown: tables, anyUsed, hasText: blocks.length > 0, format });
+  if (appended.length && blocks.some(({ type }) => type === "heading")) {
+    blocks.push({ type: "heading", level: 1, spans: [{ text: words.appendix }] });
+  }
+  blocks.push(...appended.map(kept));
   if (!blocks.length && !markdown.trim()) throw badReport("The report would be empty. Give it markdown or data.");
   for (const table of tables) noteNumbers(table, format, note);
   return {
-    report: { title: heading, subtitle, language, words, blocks, tables: distinct(tables), sources: inline.cited },
+    report: {
+      title: heading,
+      subtitle,
+      language,
+      words,
+      blocks,
+      tables: distinct(tables),
+      leftOut,
+      notes: [...new Set(dataNotes)].filter((text) => !markdown.includes(text)).map(cleanText),
+      sources: inline.cited,
+    },
     notes: [...notes],
   };
 }

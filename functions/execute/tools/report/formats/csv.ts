@@ -1,6 +1,6 @@
 import { withoutNoise } from "../document/cells.ts";
 import { type Cell, type Note, plainText, type Report, type Table } from "../document/model.ts";
-import { flatten, markerOf, sheetOf, sourceBlocks, spelledOut } from "./flatten.ts";
+import { flatten, markerOf, noteBlocks, sheetOf, sourceBlocks, spelledOut } from "./flatten.ts";
 
 /** Without it, Excel reads the file in the system's code page. */
 const BYTE_ORDER_MARK = "\ufeff";
@@ -17,6 +17,7 @@ function field(value: string, note: Note): string {
 
 function textOf(cell: Cell): string {
   if (typeof cell.value !== "number") return String(cell.value ?? "");
+  if (cell.verbatim) return cell.verbatim;
   return cell.spans ? plainText(cell.spans).replace("−", "-") : String(withoutNoise(cell.value));
 }
 
@@ -32,7 +33,7 @@ export function tableAsCsv(table: Table, report: Report, note: Note): string {
 }
 
 export function proseAsCsv(report: Report, note: Note): string {
-  const lines = flatten([...report.blocks, ...sourceBlocks(report)]).flatMap((flat) => {
+  const lines = flatten([...report.blocks, ...noteBlocks(report), ...sourceBlocks(report)]).flatMap((flat) => {
     if ("spans" in flat.block) return [markerOf(flat) + spelledOut(flat.block.spans)];
     return flat.block.type === "code" ? [flat.block.text] : [];
   });

@@ -20,7 +20,7 @@ import type { Report, Span, Table } from "../document/model.ts";
 import { chartRun, withLabelsAtEdge } from "./docx-chart.ts";
 import { INDENT, listLevels, stylesOf } from "./docx-styles.ts";
 import { chartParts, type Panel, panelsOf } from "./fit.ts";
-import { type FlatBlock, flatten, sourceBlocks } from "./flatten.ts";
+import { type FlatBlock, flatten, noteBlocks, sourceBlocks } from "./flatten.ts";
 import { editParts } from "./office-zip.ts";
 import { CODE_FONT, fitLogo, MUTED, RULE, type Style } from "./style.ts";
 
@@ -153,7 +153,7 @@ export async function render(report: Report, style: Style): Promise<Uint8Array> 
   const children = [
     new Paragraph({ heading: "Title", text: report.title }),
     ...(report.subtitle ? [new Paragraph({ style: "Subtitle", text: report.subtitle })] : []),
-    ...flatten([...report.blocks, ...sourceBlocks(report)]).flatMap(contentOf),
+    ...flatten([...report.blocks, ...noteBlocks(report), ...sourceBlocks(report)]).flatMap(contentOf),
   ];
   const { logo } = style;
   const image = logo && new ImageRun({ type: logo.type, data: logo.bytes, transformation: fitLogo(logo, 150, 30) });

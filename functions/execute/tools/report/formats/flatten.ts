@@ -53,6 +53,15 @@ export function sheetOf({ columns, rows }: Table, { sources, words }: Report): {
   return { header: [...header, words.sources], rows: rows.map((row) => [...row.map(linked), { value: citedIn(row) }]) };
 }
 
+/** The notes as a heading and a list. */
+export function noteBlocks({ notes, words }: Report): Block[] {
+  if (!notes.length) return [];
+  return [
+    { type: "heading", level: 1, spans: [{ text: words.notes }] },
+    { type: "list", items: notes.map((text) => [{ type: "paragraph", spans: [{ text }] }]) },
+  ];
+}
+
 /** The sources as a heading and a numbered list. */
 export function sourceBlocks({ sources, words }: Report): Block[] {
   if (!sources.length) return [];

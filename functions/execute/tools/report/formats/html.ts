@@ -2,7 +2,7 @@ import { createMarkdown } from "../../../../../shared/markdown.ts";
 import { spansOf } from "../document/cells.ts";
 import { textWidth } from "../document/measure.ts";
 import { type Block, type Chart, plainText, type Report, type Span, type Table } from "../document/model.ts";
-import { flatten } from "./flatten.ts";
+import { flatten, noteBlocks } from "./flatten.ts";
 import { styleSheet } from "./html-style.ts";
 import type { Style } from "./style.ts";
 
@@ -104,6 +104,7 @@ export async function render(report: Report, style: Style): Promise<string> {
 
   const body = report.blocks.map(blockHtml);
   const hasContents = contents.length >= 3;
+  body.push(...noteBlocks(report).map(blockHtml));
   if (sources.length) {
     const items = sources.map(
       ({ title, url }, at) =>

@@ -1,7 +1,7 @@
 import { isWebLink } from "../../../../../shared/markdown.ts";
 import { spansOf } from "../document/cells.ts";
 import type { Block, Chart, Report, Span, Table } from "../document/model.ts";
-import { sourceBlocks } from "./flatten.ts";
+import { noteBlocks, sourceBlocks } from "./flatten.ts";
 
 const DIVIDERS = { left: "---", center: ":---:", right: "---:" };
 
@@ -109,7 +109,7 @@ function blockText(block: Block): string {
 }
 
 export function render(report: Report): string {
-  const blocks = [...report.blocks, ...sourceBlocks(report)].map(blockText);
+  const blocks = [...report.blocks, ...noteBlocks(report), ...sourceBlocks(report)].map(blockText);
   const subtitle = report.subtitle ? [`**${escaped(report.subtitle)}**`] : [];
   return `${[`# ${escaped(report.title)}`, ...subtitle, ...blocks].join("\n\n")}\n`;
 }

@@ -1,11 +1,12 @@
 import { ErrandError } from "../../../../../shared/errors.ts";
 import { wrap } from "../document/measure.ts";
 import { plainText, type Report, type Span } from "../document/model.ts";
-import { type FlatBlock, flatten, sourceBlocks } from "./flatten.ts";
+import { type FlatBlock, flatten, noteBlocks, sourceBlocks } from "./flatten.ts";
 import { BODY, type Piece, piecesOf } from "./slide-pieces.ts";
 
 export const TITLE = { top: 26, height: 66 };
 const MOST_SLIDES = 500;
+const SMALL_TABLE_ROWS = 5;
 const BODY_SIZES = [20, 18, 16];
 const SOURCE_SIZES = [16, 14, 12];
 
@@ -79,10 +80,23 @@ function paginate(pieces: Piece[]): Piece[][] {
   return [...pages, page];
 }
 
+/** Whether the nearest figure on either side of a block is a table short enough to share a chart's slide. */
+function hasSmallTable(blocks: FlatBlock[], at: number): boolean {
+  const isFigure = ({ block }: FlatBlock): boolean => block.type === "table" || block.type === "chart";
+  if (blocks[at]?.block.type !== "chart") return false;
+  return [blocks.slice(0, at).findLast(isFigure), blocks.slice(at + 1).find(isFigure)].some(
+    (flat) => flat?.block.type === "table" && flat.block.rows.length <= SMALL_TABLE_ROWS,
+  );
+}
+
 function slidesOf({ title, blocks }: Section, sizes: number[], continued: string): Slide[] {
-  // The largest text that needs no more slides than the smallest would.
-  const pages = sizes
-    .map((size) => paginate(blocks.flatMap((flat) => piecesOf(flat, size))))
+  // The largest text and charts that need no more slides than the smallest would.
+  const pages = [false, true]
+    .flatMap((compact) =>
+      sizes.map((size) =>
+        paginate(blocks.flatMap((flat, at) => piecesOf(flat, size, compact && hasSmallTable(blocks, at)))),
+      ),
+    )
     .reduce((best, next) => (next.length < best.length ? next : best));
   return pages.map((page, at) => {
     const [first, second] = page;
@@ -97,10 +111,14 @@ function slidesOf({ title, blocks }: Section, sizes: number[], continued: string
 
 /** Every slide after the cover, with its content placed so that nothing overflows. */
 export function layOutSlides(report: Report): Slide[] {
-  const { continued, sources } = report.words;
-  const slides = sectionsOf(report).flatMap((section) => slidesOf(section, BODY_SIZES, continued));
-  const blocks = flatten(sourceBlocks(report).slice(1));
-  if (blocks.length) slides.push(...slidesOf({ title: [{ text: sources }], blocks }, SOURCE_SIZES, continued));
+  const { continued } = report.words;
+  const slides = [
+    ...sectionsOf(report).flatMap((section) => slidesOf(section, BODY_SIZES, continued)),
+    ...[noteBlocks(report), sourceBlocks(report)]
+      .filter((blocks) => blocks.length > 0)
+      .flatMap((blocks) => sectionsOf({ ...report, blocks }))
+      .flatMap((section) => slidesOf(section, SOURCE_SIZES, continued)),
+  ];
   if (slides.length <= MOST_SLIDES) return slides;
   throw new ErrandError(
     "bad_report",

@@ -8,7 +8,7 @@ export const BODY = { left: 54, top: 108, width: 852, height: 388 };
 export const LIST_INDENT = 26;
 export const CELL_MARGIN = { across: 8, down: 5 };
 export const INSET = 12;
-const LEAST_CHART_HEIGHT = 250;
+const LEAST_CHART_HEIGHT = { usual: 250, compact: 140 };
 
 export type TextLook = "body" | "subheading" | "caption" | "remark" | "quote" | "code";
 
@@ -110,8 +110,8 @@ function rowPieces(table: Table, largest: number): Piece[] {
   });
 }
 
-/** `size` is that of body text. */
-export function piecesOf(flat: FlatBlock, size: number): Piece[] {
+/** `size` is that of body text. A `compact` chart gives up height to share its slide. */
+export function piecesOf(flat: FlatBlock, size: number, compact: boolean): Piece[] {
   const { block, quoted, depth } = flat;
   const caption = (title: Span[]): Piece[] => (title.length ? textPieces(title, "caption", 15) : []);
   switch (block.type) {
@@ -139,7 +139,10 @@ export function piecesOf(flat: FlatBlock, size: number): Piece[] {
         const bars = chart.horizontal
           ? chart.categories.length * (chart.stacked ? 1 : Math.max(1, chart.series.length * 0.7))
           : 0;
-        const height = Math.min(BODY.height - 50, Math.max(LEAST_CHART_HEIGHT, bars * 19 + 55));
+        const height = Math.min(
+          BODY.height - 50,
+          Math.max(LEAST_CHART_HEIGHT[compact ? "compact" : "usual"], bars * 19 + 55),
+        );
         return [...caption(block.title), { type: "chart", chart, height, gap: 6 }];
       });
   }

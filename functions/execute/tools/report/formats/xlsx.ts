@@ -3,7 +3,7 @@ import { ErrandError } from "../../../../../shared/errors.ts";
 import { formatCode, spansOf, withoutNoise } from "../document/cells.ts";
 import { textWidth, wrap } from "../document/measure.ts";
 import { type Cell, chunksOf, plainText, type Report, type Table } from "../document/model.ts";
-import { flatten, markerOf, sheetOf, sourceBlocks, spelledOut } from "./flatten.ts";
+import { flatten, markerOf, noteBlocks, sheetOf, sourceBlocks, spelledOut } from "./flatten.ts";
 import { CODE_FONT, fitLogo, MUTED, type Style } from "./style.ts";
 
 const CELL_CHARACTERS = 32_767;
@@ -19,7 +19,8 @@ function textCell(text: string): CellObject {
   return { type: String, value: text.replace(/_(?=x[0-9a-f]{4}_)/gi, "_x005F_") };
 }
 
-function typedCell({ value, format }: Cell, table: Table): CellObject {
+function typedCell({ value, format, verbatim }: Cell, table: Table): CellObject {
+  if (verbatim) return textCell(verbatim);
   if (value === null || value === "") return {};
   if (typeof value === "boolean") return { type: Boolean, value };
   if (typeof value === "number") {
@@ -103,7 +104,7 @@ function proseSheet(report: Report, sheetNames: Map<Table, string>, style: Style
   if (logo) rows.push([{ ...textCell(" "), height: 44 }]);
   add(report.title, { fontSize: 18, fontWeight: "bold" });
   if (report.subtitle) add(report.subtitle, { fontSize: 13, textColor: `#${MUTED}` });
-  for (const flat of flatten([...report.blocks, ...sourceBlocks(report)])) {
+  for (const flat of flatten([...report.blocks, ...noteBlocks(report), ...sourceBlocks(report)])) {
     const { block, depth, quoted } = flat;
     if (block.type === "heading") {
       add(
