@@ -1,7 +1,7 @@
 import { fingerprint, isObject, type Json, type JsonObject } from "../json.ts";
 import type { Journal } from "../store/journal.ts";
 import { roundOf, type StepState, type TaskState } from "../task/state.ts";
-import { isQuery, notesIn, standingSteps } from "./basis.ts";
+import { notesIn } from "./basis.ts";
 import { titleOf } from "./label.ts";
 
 /** `name` is empty when nothing gives the rows one. */
@@ -67,12 +67,12 @@ function nameOf(query: Query, queries: Query[], state: TaskState): string {
   return differsInValues ? `${own.join(" ")}${stem && ` - ${stem}`}` : stem;
 }
 
-/** The task's queries, without those that were repeated or that `given` already holds. */
-export async function queryTables(journal: Journal, given: NamedRows[]): Promise<NamedRows[]> {
+/** `given`, then the queries' rows, without those that were repeated or that `given` already holds. */
+export async function queryTables(journal: Journal, steps: StepState[], given: NamedRows[]): Promise<NamedRows[]> {
   const hide = await journal.hider();
   const queries: Query[] = [];
   const byRows = new Map<string, Query[]>();
-  for (const step of standingSteps(journal.state).filter(isQuery)) {
+  for (const step of steps) {
     const [args, result] = hide.value(
       await Promise.all([step.args, step.output].map((stored) => stored && journal.loadRedacted(stored))),
     );

@@ -1,4 +1,5 @@
 import { fingerprint, isObject, type Json, type JsonObject } from "../json.ts";
+import { valuesLeftBy } from "../planning/findings.ts";
 import type { Journal } from "../store/journal.ts";
 import {
   isSettled,
@@ -18,12 +19,12 @@ export function isSpreadsheet(format: Json | undefined): boolean {
   return format === "xlsx" || format === "csv";
 }
 
-export function isQuery({ tool, output }: StepState): boolean {
+function isQuery({ tool, output }: StepState): boolean {
   return output !== undefined && (tool === "sql" || tool === "db_query");
 }
 
 /** The steps of the plans that were not taken back, in the order of their text, and each agent's after it. */
-export function standingSteps(state: TaskState, parent?: string): StepState[] {
+function standingSteps(state: TaskState, parent?: string): StepState[] {
   const own = threadOf(state, parent).flatMap((round) => stepsOf(state, round).sort((a, b) => a.line - b.line));
   const parents = new Set(state.rounds.map((round) => round.parent));
   return [...new Set(own)].flatMap((step) => [step, ...(parents.has(step.id) ? standingSteps(state, step.id) : [])]);
@@ -32,7 +33,8 @@ export function standingSteps(state: TaskState, parent?: string): StepState[] {
 /** What may have shaped a line of a plan. A model may have copied a figure from any earlier round. */
 function stepsBehind(state: TaskState, round: Round, target: number | "ending"): StepState[] {
   const earlier = threadOf(state, round.parent).filter((each) => each.round < round.round);
-  const feeds = round.form === "plan" ? sliceOf(planText(round), target) : () => false;
+  const variables = [...valuesLeftBy(state, earlier).keys()];
+  const feeds = round.form === "plan" ? sliceOf(planText(round), variables, target) : () => false;
   const own = stepsOf(state, round).filter((step) => step.round !== round.round || feeds(step.line));
   return [...earlier.flatMap((each) => stepsOf(state, each)), ...own];
 }
@@ -50,8 +52,16 @@ async function stepsBehindOwed(journal: Journal, args: JsonObject): Promise<Step
   const last = threadOf(state).findLast(({ by }) => by !== "system");
   return [
     ...(last ? stepsBehind(state, last, "ending") : []),
-    ...(isSpreadsheet(args.format) ? standingSteps(state).filter(isQuery) : []),
+    ...(isSpreadsheet(args.format) ? await unreportedQueries(journal) : []),
   ];
+}
+
+/** The task's queries that went into none of its plans' reports. */
+export async function unreportedQueries(journal: Journal): Promise<StepState[]> {
+  const { state } = journal;
+  const behind = (await reportsOf(journal)).flatMap(({ step }) => stepsBehindStep(state, step));
+  const reported = new Set(await readsAmong(journal, behind));
+  return standingSteps(state).filter((step) => isQuery(step) && !reported.has(step));
 }
 
 /** The reports that plans have made. */

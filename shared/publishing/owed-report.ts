@@ -3,11 +3,11 @@ import { maskerOf } from "../privacy/mask.ts";
 import type { Journal } from "../store/journal.ts";
 import type { ReportFormat } from "../task/schema.ts";
 import type { Shift } from "../task/shift.ts";
-import { goalOf, threadOf } from "../task/state.ts";
+import { goalOf, type StepState, threadOf } from "../task/state.ts";
 import { clip } from "../text.ts";
 import { type NamedRows, queryTables, splitResult } from "./answer-tables.ts";
-import { isSpreadsheet, reportsOf } from "./basis.ts";
-import { labelOf } from "./label.ts";
+import { isSpreadsheet, reportsOf, unreportedQueries } from "./basis.ts";
+import { labelOf, titleOf } from "./label.ts";
 import type { Outcome } from "./publish.ts";
 
 /** The plan that makes what the task's `output` still calls for. */
@@ -18,19 +18,34 @@ export async function owedReport({ journal }: Shift, outcome: Outcome): Promise<
   const format = task.request.output;
   if (!format) return undefined;
   const made = (await reportsOf(journal)).map(({ args }) => args);
-  if (made.some((args) => (args.format ?? "html") === format)) return undefined;
-
-  const alike = files.flatMap(({ name }) => (name.toLowerCase().endsWith(`.${format}`) ? [name] : []));
-  const notes = alike.length
-    ? [`The ${format} report is a file of its own, apart from what steps wrote: ${clip(alike.join(", "), 300)}.`]
-    : [];
+  const isMade = made.some((args) => (args.format ?? "html") === format);
   // A later report of the same title is a redraft.
-  const reports = [...new Map(made.map((args) => [args.title, { ...args, format }])).values()];
-  if (reports.length > 1) return { plan: "params.reports.map((args) => report(args))", params: { reports }, notes };
-  return { plan: "report(params)", params: reports[0] ?? (await reportOfAnswer(journal, outcome, format)), notes };
+  const reports: JsonObject[] = isMade
+    ? []
+    : [...new Map(made.map((args) => [args.title, { ...args, format }])).values()];
+  const queries = isSpreadsheet(format) ? await unreportedQueries(journal) : [];
+  const notes: string[] = [];
+  if (made.length === 0 || queries.length > 0) reports.push(await reportOfAnswer(journal, outcome, format, queries));
+  if (made.length > 0 && queries.length > 0) {
+    notes.push(`The plan's report leaves out some of the task's queries, so they are in another ${format} file.`);
+  }
+  const alike = files.flatMap(({ name }) => (name.toLowerCase().endsWith(`.${format}`) ? [name] : []));
+  if (!isMade && alike.length > 0) {
+    notes.push(
+      `The ${format} report is a file of its own, apart from what steps wrote: ${clip(alike.join(", "), 300)}.`,
+    );
+  }
+  if (reports.length > 1)
+    return { plan: "for (const args of params.reports) report(args)", params: { reports }, notes };
+  return reports[0] && { plan: "report(params)", params: reports[0], notes };
 }
 
-async function reportOfAnswer(journal: Journal, outcome: Outcome, format: ReportFormat): Promise<JsonObject> {
+async function reportOfAnswer(
+  journal: Journal,
+  outcome: Outcome,
+  format: ReportFormat,
+  queries: StepState[],
+): Promise<JsonObject> {
   const { state } = journal;
   // As in the task's view, a plan's answer is masked, and a model's stands as it was written.
   const { answer, result } = threadOf(state).at(-1)?.form === "answer" ? outcome : maskerOf(state).value(outcome);
@@ -42,15 +57,28 @@ async function reportOfAnswer(journal: Journal, outcome: Outcome, format: Report
   if (isSpreadsheet(format)) {
     const others = rowsOf(rest);
     const summary = others ? [{ name: tables.length ? "Summary" : "", rows: others }] : [];
-    const data = datasetsOf(await queryTables(journal, [...tables, ...summary]));
+    const data = datasetsOf(await queryTables(journal, queries, [...tables, ...summary]));
     return { title, markdown: text ?? (others ? "" : asCode(rest)), format, data };
   }
   const data = datasetsOf(tables);
   const sections = Object.keys(data).map((name, at) => {
     const block = `~~~table\n${JSON.stringify({ data: name })}\n~~~`;
-    return tables[at]?.name ? `## ${name.replace(/[\\`*_[\]<&#~]/g, "\\$&")}\n\n${block}` : block;
+    return tables[at]?.name ? `## ${escaped(name)}\n\n${block}` : block;
   });
-  return { title, markdown: [text ?? asCode(rest), ...sections].filter(Boolean).join("\n\n"), format, data };
+  const opening = text ?? (format === "md" ? asCode(rest) : asList(rest));
+  return { title, markdown: [opening, ...sections].filter(Boolean).join("\n\n"), format, data };
+}
+
+function escaped(text: string): string {
+  return text.replace(/[\\`*_[\]<&#~]/g, "\\$&");
+}
+
+/** Plain values as a list, since nobody wants JSON on a slide. */
+function asList(value: Json | undefined): string {
+  const entries = isObject(value) ? Object.entries(value) : [];
+  const isPlain = entries.every(([key, item]) => typeof item !== "object" && !`${key}${item}`.includes("\n"));
+  if (entries.length === 0 || !isPlain) return asCode(value);
+  return entries.map(([key, item]) => `- ${escaped(`${titleOf(key)}: ${item}`)}`).join("\n");
 }
 
 function asCode(value: Json | undefined): string {

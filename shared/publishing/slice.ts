@@ -1,3 +1,4 @@
+import { ErrandError } from "../errors.ts";
 import { resolvePlan } from "../plan/check.ts";
 import type { Binding, Scopes } from "../plan/scope.ts";
 import {
@@ -51,13 +52,23 @@ function returnsFrom(node: Node): boolean {
   return !isFunction(node) && (node.type === "ReturnStatement" || children(node).some(returnsFrom));
 }
 
+/** None, if the text does not parse: it was cut short, or a secret was taken out of it. */
+function statementsOf(plan: string, variables: string[]): Effects[] {
+  try {
+    const { statements, scopes } = resolvePlan(plan, variables);
+    return statements.map(({ node }) => effectsOf(node, scopes));
+  } catch (error) {
+    if (error instanceof ErrandError) return [];
+    throw error;
+  }
+}
+
 /**
  * A backward slice: whether a line's values may reach the target line, or the plan's ending. It works on whole
  * statements, and errs towards yes.
  */
-export function sliceOf(plan: string, target: number | "ending"): (line: number) => boolean {
-  const { statements, scopes } = resolvePlan(plan);
-  const all = statements.map(({ node }) => effectsOf(node, scopes));
+export function sliceOf(plan: string, variables: string[], target: number | "ending"): (line: number) => boolean {
+  const all = statementsOf(plan, variables);
   const holds = ({ first, last }: Effects, line: number): boolean => first <= line && line <= last;
   const slice = new Set(all.filter((each) => (target === "ending" ? each.ends : holds(each, target))));
   if (slice.size === 0) return () => true;

@@ -97,6 +97,22 @@ test("a workbook holds the queries of every round", async () => {
   });
 });
 
+test("a query that the plan's own workbook leaves out is delivered beside it", async () => {
+  const own = `${BOTH}report({ title: "T", markdown: "", data: { byRegion } })`;
+  const made = await run({ plan: `${own}\nanswer("Kinds: " + products.rows.length)`, output: "xlsx" });
+  expect(Object.keys(await sheetsOf(made))).toEqual(["Products"]);
+  expect(made.task.notes).toEqual([expect.stringContaining("another xlsx file")]);
+  const whole = await run({ plan: own.replace("{ byRegion }", "{ byRegion, products }"), output: "xlsx" });
+  expect(whole.files.map(({ name }) => name)).toEqual(["T.xlsx"]);
+});
+
+test("a deck lists a result's plain values, and shows long fractions as percentages", async () => {
+  const deck = await run({ plan: "answer({ grandTotal: 27 })", output: "pptx" });
+  expect(deck.files[0].slides[1]).toContain("Grand total: 27");
+  const [markdown, data] = [block("table", { percent: "share" }), { d: [{ share: "0.333333333333333333" }] }];
+  expect((await run({ plan: report({ markdown, data, format: "md" }) })).files[0].text).toContain("| 33.3% |");
+});
+
 test("csv gives a file for each query, and a scratch file does not pass for them", async () => {
   const { task, files } = await run({
     plan: `write_file({ name: "tmp.csv", text: "a\\n1" })\n${BOTH}answer("Done.")`,

@@ -167,9 +167,14 @@ export function typeColumn(name: string, cells: Cell[], hints: ColumnHints): Omi
   if (isNumeric) {
     // "+44" may be a dialling code, unless its column also falls.
     const hasFalls = [...given, ...read.map((each) => Number(each?.value))].some((value) => value < 0);
+    const percentFormat = given.length || !hints.percent ? format : formatFor(numbersIn(read), true);
     for (const [index, cell] of written.entries()) {
       const [number, text = ""] = [read[index], texts[index]];
       if (!number) continue;
+      if (hints.percent && number.verbatim && !number.format?.percent) {
+        Object.assign(cell, number, { format: percentFormat });
+        continue;
+      }
       const spans = cell.spans ?? [{ text: number.verbatim ? formatDigits(text, format) : text }];
       Object.assign(cell, number, { spans }, !hasFalls && /^\+\d+$/.test(text) && { verbatim: text });
     }

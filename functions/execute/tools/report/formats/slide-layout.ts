@@ -90,14 +90,12 @@ function hasSmallTable(blocks: FlatBlock[], at: number): boolean {
 }
 
 function slidesOf({ title, blocks }: Section, sizes: number[], continued: string): Slide[] {
-  // The largest text and charts that need no more slides than the smallest would.
-  const pages = [false, true]
-    .flatMap((compact) =>
-      sizes.map((size) =>
-        paginate(blocks.flatMap((flat, at) => piecesOf(flat, size, compact && hasSmallTable(blocks, at)))),
-      ),
-    )
-    .reduce((best, next) => (next.length < best.length ? next : best));
+  const pagesAt = (size: number, compact = false): Piece[][] =>
+    paginate(blocks.flatMap((flat, at) => piecesOf(flat, size, compact && hasSmallTable(blocks, at))));
+  // The largest text that needs no more slides than the smallest would. Charts give way last.
+  const pages = [...sizes.map((size) => pagesAt(size)), pagesAt(Math.min(...sizes), true)].reduce((best, next) =>
+    next.length < best.length ? next : best,
+  );
   return pages.map((page, at) => {
     const [first, second] = page;
     // A slide that opens with a captioned figure is better named by that than by "continued".
