@@ -3,6 +3,7 @@ import { parseHTML } from "linkedom";
 import { decodeText } from "./decode.ts";
 import type { Extracted } from "./extract.ts";
 import type { OpenedFile } from "./format.ts";
+import { styleReader } from "./html-styles.ts";
 import { htmlToMarkdown } from "./markdown.ts";
 
 /** Below this, what was taken for the article is more likely a scrap of an index page or a form. */
@@ -14,12 +15,11 @@ function metaCharset(bytes: Buffer): string | undefined {
   return /<meta[^>]+charset\s*=\s*["']?([\w-]+)/i.exec(bytes.toString("latin1", 0, 4096))?.[1];
 }
 
-async function articleOf(document: Document, url: string): Promise<string | undefined> {
+async function articleOf(document: Document, url: string): Promise<string> {
   const { Defuddle } = await import("defuddle/node");
   // With useAsync, defuddle would call other sites' APIs.
   const { content } = await Defuddle(document, url, { useAsync: false });
-  const text = htmlToMarkdown(content, url);
-  return text.length >= SHORTEST_ARTICLE ? text : undefined;
+  return content;
 }
 
 /** A file is read whole; a web page is cut down to its article. */
@@ -29,6 +29,12 @@ export async function readHtml({ bytes, name }: OpenedFile, charset?: string, ur
   const title = document.querySelector("title")?.textContent?.trim() || undefined;
   const baseHref = document.querySelector("base")?.getAttribute("href");
   const base = baseHref && URL.canParse(baseHref, url) ? new URL(baseHref, url).href : url;
-  const article = url && document.querySelector("html > body") ? await articleOf(document, base ?? url) : undefined;
-  return { text: article ?? htmlToMarkdown(html, base), title, notes };
+  const styleOf = styleReader([...document.querySelectorAll("style")].map((sheet) => sheet.textContent ?? ""));
+  if (url && document.querySelector("html > body")) {
+    const { text } = htmlToMarkdown(await articleOf(document, base ?? url), styleOf, base);
+    if (text.length >= SHORTEST_ARTICLE) return { text, title, notes };
+  }
+  const whole = htmlToMarkdown(html, styleOf, base);
+  // Nearly every web page has pictures and frames, and a note on each would bury those that matter.
+  return { text: whole.text, title, notes: url ? notes : [...notes, ...whole.notes] };
 }

@@ -1,75 +1,124 @@
 import TurndownService from "turndown";
+import { webMath } from "./equations.ts";
+import { listLabeller } from "./html-lists.ts";
+import type { StyleOf } from "./html-styles.ts";
+import { tableRules } from "./html-tables.ts";
+import { oneLine } from "./markdown-table.ts";
+import { checkBox, type Mark, marked } from "./marks.ts";
+import { Omissions } from "./omissions.ts";
+import type { XmlNode } from "./xml.ts";
 
-export function tableRow(cells: string[]): string {
-  const texts = cells.map((cell) => cell.trim().split(/\s+/).join(" ").replaceAll("|", "\\|"));
-  return `| ${texts.join(" | ")} |`;
-}
-
-export function markdownTable([header = [], ...rows]: string[][]): string {
-  return [header, header.map(() => "---"), ...rows].map(tableRow).join("\n");
-}
+export type Markdown = { text: string; notes: string[] };
 
 function linkTarget(href: string, base?: string): string | undefined {
   if (!URL.canParse(href, base)) return href;
   const url = new URL(href, base);
-  return /^(https?|mailto):$/.test(url.protocol) ? url.href : undefined;
+  return /^(https?|ftp|mailto|tel):$/.test(url.protocol) ? url.href : undefined;
 }
 
-const CELL_END = "\u{10fffd}";
-const ROW_END = "\u{10fffc}";
+function xmlOf(element: Element): XmlNode {
+  const children = Array.from(element.children).map(xmlOf);
+  return {
+    name: element.localName.replace(/^.*:/, ""),
+    attributes: Object.fromEntries(Array.from(element.attributes).map(({ name, value }) => [name, value])),
+    children,
+    text: children.length ? "" : (element.textContent ?? ""),
+  };
+}
 
-/** Gives a cell that spans rows or columns a place in each, so that later cells stay under their headings. */
-function withSpans(rows: string[][], table: Element): string[][] {
-  const grid = rows.map((): string[] => []);
-  const span = (cell: Element | undefined, name: string): number =>
-    Math.min(Math.max(Number(cell?.getAttribute(name)) || 1, 1), 50);
-  Array.from(table.querySelectorAll("tr")).forEach((row, top) => {
-    const cells = Array.from(row.children).filter(({ nodeName }) => nodeName === "TD" || nodeName === "TH");
-    let left = 0;
-    rows[top]?.forEach((text, index) => {
-      while (grid[top]?.[left] !== undefined) left++;
-      for (const covered of grid.slice(top, top + span(cells[index], "rowspan"))) {
-        for (let step = 0; step < span(cells[index], "colspan"); step++) covered[left + step] = step ? "" : text;
-      }
-    });
-  });
-  return grid;
+function inputText(input: Element): string {
+  const type = input.getAttribute("type")?.toLowerCase() ?? "text";
+  if (type === "checkbox" || type === "radio") return `${checkBox(input.hasAttribute("checked"))} `;
+  const value = /^(hidden|password|submit|reset|button|image)$/.test(type) ? "" : input.getAttribute("value");
+  return value ? `[${value}]` : "";
+}
+
+function selectText(select: Element): string {
+  const options = Array.from(select.querySelectorAll("option"));
+  const chosen = options.filter((option) => option.hasAttribute("selected"));
+  const shown = select.hasAttribute("multiple") ? chosen : [chosen.at(-1) ?? options[0]];
+  const names = (list: (Element | undefined)[]): string =>
+    list.map((option) => oneLine(option?.textContent ?? "")).join(", ");
+  return chosen.length ? `[${names(shown)}]` : `[choice of: ${names(options)}]`;
+}
+
+function marksOf(node: Element, styleOf: StyleOf): Mark[] {
+  const position = styleOf(node, "vertical-align");
+  const marks: Mark[] = [];
+  if (node.nodeName === "SUP" || position === "super") marks.push("superscript");
+  if (node.nodeName === "SUB" || position === "sub") marks.push("subscript");
+  if (/^(S|STRIKE|DEL)$/.test(node.nodeName) || styleOf(node, "text-decoration").includes("line-through"))
+    marks.push("struck");
+  if (node.nodeName === "INS") marks.push("inserted");
+  const isHidden =
+    node.hasAttribute("hidden") || styleOf(node, "display") === "none" || styleOf(node, "visibility") === "hidden";
+  // Pages hide an equation's MathML, and show a picture of it.
+  if (isHidden && !node.querySelector("math")) marks.push("hidden");
+  return marks;
 }
 
 /** Markdown for a model to read, with links resolved against `base`. */
-export function htmlToMarkdown(html: string, base?: string): string {
-  const turndown = new TurndownService({
-    headingStyle: "atx",
-    codeBlockStyle: "fenced",
-    bulletListMarker: "-",
-  });
+export function htmlToMarkdown(html: string, styleOf: StyleOf, base?: string): Markdown {
+  const omissions = new Omissions();
+  const labelOf = listLabeller(styleOf, omissions);
+  const withMarks = (content: string, node: Element): string =>
+    marksOf(node, styleOf).reduce((text, mark) => marked(text, mark), content);
+  const isBlock = (node: Element): boolean => Boolean((node as { isBlock?: boolean }).isBlock);
+  const rules: Record<string, TurndownService.Rule> = {
+    ...tableRules(withMarks),
+    image: {
+      filter: "img",
+      replacement(_, node) {
+        if (node.getAttribute("aria-hidden") === "true") return "";
+        if (!node.hasAttribute("alt")) omissions.add("picture");
+        return node.getAttribute("alt") ?? "";
+      },
+    },
+    object: {
+      filter: ["iframe", "embed", "object", "video", "audio"],
+      replacement(content) {
+        omissions.add("object");
+        return content;
+      },
+    },
+    link: {
+      filter: "a",
+      replacement(content, node) {
+        const href = node.getAttribute("href");
+        const target = href && !href.startsWith("#") && linkTarget(href, base);
+        return withMarks(target ? marked(oneLine(content), "link", target) : content, node);
+      },
+    },
+    item: {
+      filter: "li",
+      replacement(content, node) {
+        const label = labelOf(node);
+        return `${label} ${withMarks(content.trim(), node).replaceAll("\n", `\n${" ".repeat(label.length + 1)}`)}\n`;
+      },
+    },
+    input: { filter: "input", replacement: (_, node) => inputText(node) },
+    select: { filter: "select", replacement: (_, node) => selectText(node) },
+    reading: {
+      filter: "rt",
+      replacement: (content, node) => (node.previousElementSibling?.nodeName === "RP" ? content : `(${content})`),
+    },
+    math: { filter: (node) => /^(\w+:)?math$/.test(node.localName), replacement: (_, node) => webMath(xmlOf(node)) },
+    // KaTeX draws each equation again beside its MathML.
+    drawnMath: { filter: (node) => node.getAttribute("class") === "katex-html", replacement: () => "" },
+    unseen: {
+      filter: (node) => /^(script|style|title|template|datalist)$/.test(node.localName),
+      replacement: () => "",
+    },
+  };
+
+  const turndown = new TurndownService({ headingStyle: "atx", codeBlockStyle: "fenced" });
   // Backslashes before "_" and "1." would spoil quotations and searches.
   turndown.escape = (text) => text;
-  turndown.remove(["script", "style", "title", "template"]);
-  turndown.addRule("image", { filter: "img", replacement: (_, node) => node.getAttribute("alt") ?? "" });
-  turndown.addRule("link", {
-    filter: "a",
-    replacement(content, node) {
-      const href = node.getAttribute("href");
-      const target = href && !href.startsWith("#") && linkTarget(href, base);
-      return target && content.trim() ? `[${content.trim().split(/\s+/).join(" ")}](${target})` : content;
-    },
+  // Rules that are added later come first, so those above win over this one and apply marks themselves.
+  turndown.addRule("marks", {
+    filter: (node) => marksOf(node, styleOf).length > 0,
+    replacement: (content, node) => (isBlock(node) ? `\n\n${withMarks(content, node)}\n\n` : withMarks(content, node)),
   });
-  turndown.addRule("cell", { filter: ["td", "th"], replacement: (content) => content + CELL_END });
-  turndown.addRule("row", { filter: "tr", replacement: (content) => content + ROW_END });
-  turndown.addRule("caption", { filter: "caption", replacement: () => "" });
-  turndown.addRule("table", {
-    filter: "table",
-    replacement(content, node) {
-      const rows = content
-        .split(ROW_END)
-        .slice(0, -1)
-        .map((row) => row.split(CELL_END).slice(0, -1));
-      // A table around other tables, or one column wide, is page layout.
-      const isLayout = Boolean(node.querySelector("table")) || rows.every((row) => row.length < 2);
-      const caption = Array.from(node.children).find((child) => child.nodeName === "CAPTION")?.textContent ?? "";
-      return `\n\n${caption}\n\n${isLayout ? rows.flat().join("\n\n") : markdownTable(withSpans(rows, node))}\n\n`;
-    },
-  });
-  return turndown.turndown(html).replace(/\n{3,}/g, "\n\n");
+  for (const [name, rule] of Object.entries(rules)) turndown.addRule(name, rule);
+  return { text: turndown.turndown(html).replace(/\n{3,}/g, "\n\n"), notes: omissions.notes() };
 }

@@ -1,0 +1,111 @@
+import { format, isDateFormat } from "numfmt";
+import { markdownTable } from "./markdown-table.ts";
+import type { Part } from "./office-package.ts";
+import { child, children, descendants, indexBy, isOn, isTrue, property, type XmlNode } from "./xml.ts";
+
+/** Texts by their place in a series, which may have gaps. */
+type Points = Map<number, string>;
+type Series = { name: string; levels: Points[]; values: Points; sizes?: Points };
+
+const DAYS_FROM_1900_TO_1904 = 1462;
+
+function numberText(stored: string, code: string, is1904: boolean): string {
+  const value = Number(stored);
+  if (!stored || !Number.isFinite(value)) return stored;
+  if (!isDateFormat(code)) return String(Number.isInteger(value) ? value : Number(value.toPrecision(15)));
+  if (!/[dy]|mmm/i.test(code.replace(/"[^"]*"|\[[^\]]*\]/g, ""))) return format(code, value, { throws: false });
+  return format(
+    Number.isInteger(value) ? "yyyy-mm-dd" : "yyyy-mm-dd hh:mm:ss",
+    value + (is1904 ? DAYS_FROM_1900_TO_1904 : 0),
+  );
+}
+
+function points(list: XmlNode | undefined, is1904: boolean, code?: string): Points {
+  return new Map(
+    descendants(list, "pt").map((point) => {
+      const stored = (child(point, "v") ?? point).text.trim();
+      const text = code === undefined ? stored : numberText(stored, point.attributes.formatCode ?? code, is1904);
+      return [Number(point.attributes.idx), text];
+    }),
+  );
+}
+
+function label(node: XmlNode | undefined): string {
+  const lines = descendants(node, "p").map((line) =>
+    descendants(line, "t")
+      .map(({ text }) => text)
+      .join(""),
+  );
+  return (
+    lines.join(" ").trim() ||
+    descendants(node, "v")
+      .map(({ text }) => text)
+      .join(" ")
+  );
+}
+
+function classicSeries(root: XmlNode): Series[] {
+  const is1904 = isOn(child(root, "date1904"));
+  const area = child(root, "chart", "plotArea");
+  const read = (source: XmlNode | undefined, axisCode?: string): Points => {
+    const numbers = child(source, "numRef", "numCache") ?? child(source, "numLit");
+    return points(source, is1904, numbers && (axisCode ?? child(numbers, "formatCode")?.text ?? "General"));
+  };
+  return (area?.children ?? []).flatMap((plot) => {
+    const all = descendants(plot, "ser");
+    if (!all.length) return [];
+    const axis = area?.children.find(
+      (each) => each.name.endsWith("Ax") && property(each, "axId") === property(plot, "axId"),
+    );
+    const { formatCode = "General", sourceLinked } = child(axis, "numFmt")?.attributes ?? {};
+    const axisCode = !isTrue(sourceLinked) && isDateFormat(formatCode) ? formatCode : undefined;
+    const shown = new Set(children(plot, "ser"));
+    return all.map((series) => {
+      const labels = child(series, "cat") ?? child(series, "xVal") ?? child(all[0], "cat");
+      const levels = descendants(labels, "lvl").map((level) => read(level));
+      return {
+        name: label(child(series, "tx")) + (shown.has(series) ? "" : " (hidden)"),
+        levels: levels.length ? levels : [read(labels, axisCode)],
+        values: read(child(series, "val") ?? child(series, "yVal")),
+        sizes: child(series, "bubbleSize") && read(child(series, "bubbleSize")),
+      };
+    });
+  });
+}
+
+/** Waterfalls, treemaps and the other kinds from Office 2016 keep their data apart from their series. */
+function extendedSeries(root: XmlNode): Series[] {
+  const sets = indexBy(children(child(root, "chartData"), "data"), "id");
+  return descendants(root, "series").map((series) => {
+    const data = sets.get(property(series, "dataId"));
+    const levels = (name: string): Points[] =>
+      children(child(data, name), "lvl").map((level) => points(level, false, level.attributes.formatCode));
+    return { name: label(child(series, "tx")), levels: levels("strDim"), values: levels("numDim")[0] ?? new Map() };
+  });
+}
+
+function rowsOf({ name, levels: [leaves, ...groups], values, sizes }: Series): string[][] {
+  const places = new Set([values, leaves, ...groups].flatMap((list) => [...(list?.keys() ?? [])]));
+  // A group is named only at its first point.
+  let current: (string | undefined)[] = [];
+  return [...places]
+    .sort((a, b) => a - b)
+    .map((at) => {
+      current = groups.map((group, level) => group.get(at) ?? current[level]);
+      const path = [leaves?.size ? leaves.get(at) : String(at + 1), ...current].filter(Boolean).reverse();
+      return [name, path.join(" / "), values.get(at) ?? "", ...(sizes ? [sizes.get(at) ?? ""] : [])];
+    });
+}
+
+/** A chart's titles, and a row for each point. */
+export function chartText({ root, omissions, byType }: Part): string {
+  const series = [...classicSeries(root), ...extendedSeries(root)];
+  if (!series.some(({ values }) => values.size)) omissions.add("chart");
+  const titles = [...descendants(root, "title"), ...descendants(root, "dispUnitsLbl"), byType("chartUserShapes")?.root];
+  const header = [
+    "Series",
+    ...(descendants(root, "cat").length || !descendants(root, "yVal").length ? ["Category", "Value"] : ["X", "Y"]),
+    ...(series.some(({ sizes }) => sizes) ? ["Size"] : []),
+  ];
+  return `Chart: ${titles.map(label).filter(Boolean).join(", ")}\n${markdownTable([header, ...series.flatMap(rowsOf)])}`;
+}

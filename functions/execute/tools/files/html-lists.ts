@@ -1,0 +1,47 @@
+import type { StyleOf } from "./html-styles.ts";
+import { numeral } from "./numerals.ts";
+import type { Omissions } from "./omissions.ts";
+
+function integer(element: Element, name: string): number | undefined {
+  const value = Number.parseInt(element.getAttribute(name) ?? "", 10);
+  return Number.isNaN(value) ? undefined : value;
+}
+
+function itemsOf(parent: Element): Element[] {
+  return Array.from(parent.children).flatMap((each) => {
+    if (each.nodeName === "LI") return [each];
+    return each.nodeName === "OL" || each.nodeName === "UL" ? [] : itemsOf(each);
+  });
+}
+
+/** Gives a function for the number or bullet that a browser puts before a list item. */
+export function listLabeller(styleOf: StyleOf, omissions: Omissions): (item: Element) => string {
+  const labels = new Map<Element, string>();
+  const formatOf = (element: Element): string | null =>
+    styleOf(element, "list-style")
+      .replace(/\b(inside|outside|inherit|initial|unset|revert)\b/g, "")
+      .trim() || element.getAttribute("type");
+
+  function label(list: Element): void {
+    const items = itemsOf(list);
+    const step = list.hasAttribute("reversed") ? -1 : 1;
+    let count = (integer(list, "start") ?? (step < 0 ? items.length : 1)) - step;
+    for (const item of items) {
+      count = integer(item, "value") ?? count + step;
+      const format = formatOf(item) || formatOf(list) || "";
+      const isNumeral = format && !/none|disc|circle|square|["'(]/i.test(format);
+      // An ordered list that hides its markers usually draws the same numbers with a CSS counter.
+      if (!isNumeral) labels.set(item, list.nodeName === "OL" ? `${count}.` : "-");
+      else labels.set(item, `${numeral(count, format, (note) => omissions.remark(note))}.`);
+    }
+  }
+
+  return (item) => {
+    const list = labels.has(item) ? null : item.closest("ol, ul");
+    if (list && !labels.has(list)) {
+      labels.set(list, "");
+      label(list);
+    }
+    return labels.get(item) ?? "-";
+  };
+}
