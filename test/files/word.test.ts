@@ -83,6 +83,7 @@ describe("a Word document", () => {
     ["10⁻⁶", run("10") + run("-", up) + run("6", up)],
     ["2^(1.5) H₂O", run("2") + run("1.5", up) + run(" H") + run("2", '<w:vertAlign w:val="subscript"/>') + run("O")],
     ["~~$500~~ $350", run("$5", "<w:strike/>") + run("00 ", "<w:dstrike/>") + run("$350", '<w:strike w:val="0"/>')],
+    ["10⁶ kg", run("10") + run("6", '<w:position w:val="8"/>') + run(" kg", '<w:position w:val="1"/>')],
     ["Pay [hidden: never]", run("Pay ") + run("never", "<w:vanish/>")],
     [
       "✓ 5 μg",
@@ -116,6 +117,10 @@ describe("a Word document", () => {
       text,
       notes: [],
     });
+  });
+
+  it("loses nothing after a field that is never closed", async () => {
+    expect(await lines(p(mark("begin")) + p("Later"))).toEqual(["Later"]);
   });
 
   it("shows tracked changes", async () => {
@@ -178,7 +183,7 @@ describe("a Word document", () => {
     const picture = (alt: string) =>
       `<w:drawing><wp:inline><wp:docPr descr="${alt}"/><pic:pic/></wp:inline></w:drawing>`;
     const body = p(
-      `<w:r>${picture("Logo")}${picture("")}${picture("")}<w:object/><w:drawing><c:chart r:id="chart1"/></w:drawing></w:r>`,
+      `<w:r>${picture("Logo")}${picture("")}${picture("scan 1.png")}<w:object/><w:drawing><c:chart r:id="chart1"/></w:drawing></w:r>`,
     );
     expect(
       await readWord(body, { chart1: chart(numbers("cat", [45717], "d-mmm") + numbers("val", [3])) }),

@@ -8,6 +8,8 @@ type Points = Map<number, string>;
 type Series = { name: string; levels: Points[]; values: Points; sizes?: Points };
 
 const DAYS_FROM_1900_TO_1904 = 1462;
+/** In one of Office's charts. */
+const MOST_SERIES = 255;
 
 function numberText(stored: string, code: string, is1904: boolean): string {
   const value = Number(stored);
@@ -59,9 +61,10 @@ function classicSeries(root: XmlNode): Series[] {
     );
     const { formatCode = "General", sourceLinked } = child(axis, "numFmt")?.attributes ?? {};
     const axisCode = !isTrue(sourceLinked) && isDateFormat(formatCode) ? formatCode : undefined;
+    const shared = all.length <= MOST_SERIES ? child(all[0], "cat") : undefined;
     const shown = new Set(children(plot, "ser"));
     return all.map((series) => {
-      const labels = child(series, "cat") ?? child(series, "xVal") ?? child(all[0], "cat");
+      const labels = child(series, "cat") ?? child(series, "xVal") ?? shared;
       const levels = descendants(labels, "lvl").map((level) => read(level));
       return {
         name: label(child(series, "tx")) + (shown.has(series) ? "" : " (hidden)"),

@@ -21,6 +21,18 @@ type Line = { spans: Span[]; floating: string[]; holders: XmlNode[] };
 
 const CHARACTERS = new Map(Object.entries({ tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" }));
 
+/** In half-points. Smaller shifts only tidy a line. */
+const LEAST_SHIFT = 4;
+
+/** Some programs write a superscript as a run that is raised above the rest of its paragraph. */
+function shiftOf(run: XmlNode, paragraph: XmlNode | undefined): string | undefined {
+  const own = property(run, "rPr", "position");
+  if (!own) return undefined;
+  const shift = Number(own) - Number(property(paragraph, "pPr", "rPr", "position") ?? 0);
+  if (shift >= LEAST_SHIFT) return "superscript";
+  return shift <= -LEAST_SHIFT ? "subscript" : undefined;
+}
+
 /** Reads running text: the body, a header, or a note. */
 export class BodyReader {
   readonly #part: Part;
@@ -68,6 +80,8 @@ export class BodyReader {
     const isBreak = child(node, "pPr", "sectPr") && !child(node, "r");
     const item = runsOn || isBreak ? undefined : this.#context.listItem(holders);
     this.#inline(node, marks, line);
+    // A code that is never closed must not swallow the rest of the document.
+    while (this.#fields.at(-1)?.hasResult === false) this.#fields.pop();
     const text = joinSpans(line.spans).trim();
     if (!text && (!item?.label || item.label === "-")) return line.floating;
     const level = this.#cellDepth ? 0 : headingLevel(holders);
@@ -88,7 +102,7 @@ export class BodyReader {
     const own = child(run, "rPr");
     const holders = [run, ...this.#context.styles.chain(property(own, "rStyle")), ...line.holders.slice(1)];
     const format = (name: string): XmlNode | undefined => nearest(holders, "rPr", name);
-    const position = property(format("vertAlign"));
+    const position = property(format("vertAlign")) ?? shiftOf(run, line.holders[0]);
     const plain = {
       ...outer,
       hidden: isOn(format("vanish")),

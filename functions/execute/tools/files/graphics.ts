@@ -5,6 +5,9 @@ import { marked } from "./marks.ts";
 import type { Part } from "./office-package.ts";
 import { child, descendants, indexBy, isOn, type XmlNode } from "./xml.ts";
 
+/** Some programs fill in alt text with the name of the file, which describes nothing. */
+const FILE_NAME = /\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|svg|webp)$/i;
+
 /** SmartArt as an outline, so that what stands under what is kept. */
 function diagramText(part: Part): string {
   const unwritten = indexBy(descendants(part.root, "pt"), "modelId");
@@ -41,7 +44,7 @@ export function graphicText({ name, attributes }: XmlNode, part: Part): string |
 export function pictureText(descriptions: (XmlNode | undefined)[], part: Part): string {
   const alt = descriptions
     .map((node) => node?.attributes.descr || node?.attributes.alt || node?.attributes.title)
-    .find(Boolean);
+    .find((text) => text && !FILE_NAME.test(text));
   const link = descriptions.map((node) => part.address(child(node, "hlinkClick")?.attributes.id)).find(Boolean);
   if (!alt && !descriptions.some((node) => isOn(descendants(node, "decorative")[0]))) part.omissions.add("picture");
   const text = alt ? `picture: ${oneLine(alt)}` : "";

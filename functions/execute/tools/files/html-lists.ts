@@ -2,6 +2,9 @@ import type { StyleOf } from "./html-styles.ts";
 import { numeral } from "./numerals.ts";
 import type { Omissions } from "./omissions.ts";
 
+/** An attribute that defuddle keeps, for a label that was worked out before it ran. */
+export const SETTLED_LABEL = "label";
+
 function integer(element: Element, name: string): number | undefined {
   const value = Number.parseInt(element.getAttribute(name) ?? "", 10);
   return Number.isNaN(value) ? undefined : value;
@@ -37,6 +40,8 @@ export function listLabeller(styleOf: StyleOf, omissions: Omissions): (item: Ele
   }
 
   return (item) => {
+    const settled = item.getAttribute(SETTLED_LABEL);
+    if (settled) return settled;
     const list = labels.has(item) ? null : item.closest("ol, ul");
     if (list && !labels.has(list)) {
       labels.set(list, "");

@@ -1,3 +1,5 @@
+import type { Mark } from "./marks.ts";
+
 /** The value of a CSS property for an element, or "". */
 export type StyleOf = (element: Element, property: string) => string;
 
@@ -35,9 +37,25 @@ export function styleReader(sheets: string[]): StyleOf {
   return (element, property) => {
     const own = declared(element.getAttribute("style")?.toLowerCase() ?? "", property);
     if (own || !rules.size) return own ?? "";
-    const tag = element.localName;
+    const tag = element.localName.toLowerCase();
     const classes = element.getAttribute("class")?.toLowerCase().split(/\s+/) ?? [];
     const selectors = [tag, ...classes.map((name) => `.${name}`), ...classes.map((name) => `${tag}.${name}`)];
     return declared(selectors.map((selector) => rules.get(selector) ?? "").join(""), property) ?? "";
   };
+}
+
+/** The marks that an element gives to its text. */
+export function marksOf(node: Element, styleOf: StyleOf): Mark[] {
+  const position = styleOf(node, "vertical-align");
+  const marks: Mark[] = [];
+  if (node.nodeName === "SUP" || position === "super") marks.push("superscript");
+  if (node.nodeName === "SUB" || position === "sub") marks.push("subscript");
+  if (/^(S|STRIKE|DEL)$/.test(node.nodeName) || styleOf(node, "text-decoration").includes("line-through"))
+    marks.push("struck");
+  if (node.nodeName === "INS") marks.push("inserted");
+  const isHidden =
+    node.hasAttribute("hidden") || styleOf(node, "display") === "none" || styleOf(node, "visibility") === "hidden";
+  // Pages hide an equation's MathML, and show a picture of it.
+  if (isHidden && !node.querySelector("math")) marks.push("hidden");
+  return marks;
 }

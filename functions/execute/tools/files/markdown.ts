@@ -1,10 +1,10 @@
 import TurndownService from "turndown";
 import { webMath } from "./equations.ts";
 import { listLabeller } from "./html-lists.ts";
-import type { StyleOf } from "./html-styles.ts";
+import { marksOf, type StyleOf } from "./html-styles.ts";
 import { tableRules } from "./html-tables.ts";
 import { oneLine } from "./markdown-table.ts";
-import { checkBox, type Mark, marked } from "./marks.ts";
+import { checkBox, marked } from "./marks.ts";
 import { Omissions } from "./omissions.ts";
 import type { XmlNode } from "./xml.ts";
 
@@ -40,21 +40,6 @@ function selectText(select: Element): string {
   const names = (list: (Element | undefined)[]): string =>
     list.map((option) => oneLine(option?.textContent ?? "")).join(", ");
   return chosen.length ? `[${names(shown)}]` : `[choice of: ${names(options)}]`;
-}
-
-function marksOf(node: Element, styleOf: StyleOf): Mark[] {
-  const position = styleOf(node, "vertical-align");
-  const marks: Mark[] = [];
-  if (node.nodeName === "SUP" || position === "super") marks.push("superscript");
-  if (node.nodeName === "SUB" || position === "sub") marks.push("subscript");
-  if (/^(S|STRIKE|DEL)$/.test(node.nodeName) || styleOf(node, "text-decoration").includes("line-through"))
-    marks.push("struck");
-  if (node.nodeName === "INS") marks.push("inserted");
-  const isHidden =
-    node.hasAttribute("hidden") || styleOf(node, "display") === "none" || styleOf(node, "visibility") === "hidden";
-  // Pages hide an equation's MathML, and show a picture of it.
-  if (isHidden && !node.querySelector("math")) marks.push("hidden");
-  return marks;
 }
 
 /** Markdown for a model to read, with links resolved against `base`. */

@@ -4,7 +4,7 @@ function raisedOrLowered(sign: string, plain: string, small: string): (text: str
   return (text) => {
     // These stand apart from their neighbours as they are.
     if (/^(\[[^[]*|[®™©°*†‡′]+)$/.test(text)) return text;
-    const letters = [...text].map((letter) => small[plain.indexOf(letter)]);
+    const letters = [...text].map((letter) => (small.includes(letter) ? letter : small[plain.indexOf(letter)]));
     return letters.every(Boolean) ? letters.join("") : `${sign}(${text})`;
   };
 }

@@ -13,6 +13,10 @@ const fixed =
   (signs: string | string[]): Numeral =>
   (count) =>
     signs[count - 1];
+const cyclic =
+  (signs: string): Numeral =>
+  (count) =>
+    signs[(count - 1) % signs.length];
 const digits =
   (signs: string | string[]): Numeral =>
   (count) =>
@@ -123,14 +127,14 @@ const FORMATS: [names: string, numeral: Numeral][] = [
   ["ideographZodiac cjk-earthly-branch", fixed("子丑寅卯辰巳午未申酉戌亥")],
   [
     "aiueo aiueoFullWidth katakana",
-    fixed("アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワ"),
+    cyclic("アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワ"),
   ],
   [
     "iroha irohaFullWidth katakana-iroha",
-    fixed("イロハニホヘトチリヌルヲワカヨタレソツネナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセス"),
+    cyclic("イロハニホヘトチリヌルヲワカヨタレソツネナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセス"),
   ],
-  ["ganada hangul", fixed("가나다라마바사아자차카타파하")],
-  ["chosung hangul-consonant", fixed("ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ")],
+  ["ganada hangul", cyclic("가나다라마바사아자차카타파하")],
+  ["chosung hangul-consonant", cyclic("ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ")],
   ["russianLower", russian],
   ["russianUpper", upper(russian)],
   ["hebrew1 hebrew", (count) => hebrew(count)?.replace(/יה$/, "טו").replace(/יו$/, "טז")],

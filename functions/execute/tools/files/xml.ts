@@ -4,7 +4,7 @@ import { tooLarge } from "./wording.ts";
 /** Names are local, since each program picks its own namespace prefixes. */
 export type XmlNode = { name: string; attributes: Record<string, string>; children: XmlNode[]; text: string };
 
-const MOST_ELEMENTS = 4_000_000;
+const MOST_NODES = 4_000_000;
 const DEEPEST = 500;
 // Most elements have no attributes or no children, and sharing these halves a tree's memory.
 const NO_ATTRIBUTES: XmlNode["attributes"] = {};
@@ -32,7 +32,6 @@ export function xmlParser(fileName: string): (bytes: Buffer) => XmlNode {
     const parser = new Parser(
       {
         onopentag(name, attributes) {
-          if (++count > MOST_ELEMENTS) throw tooLarge(fileName, `${MOST_ELEMENTS / 1e6} million XML elements`);
           if (open.length > DEEPEST) throw new Error("its XML is nested too deeply");
           const parent = open.at(-1) ?? top;
           const node = {
@@ -41,6 +40,8 @@ export function xmlParser(fileName: string): (bytes: Buffer) => XmlNode {
             children: NO_CHILDREN,
             text: "",
           };
+          count += 1 + Object.keys(node.attributes).length;
+          if (count > MOST_NODES) throw tooLarge(fileName, `${MOST_NODES / 1e6} million XML elements and attributes`);
           if (parent.children === NO_CHILDREN) parent.children = [node];
           else if (parent.name !== "AlternateContent") parent.children.push(node);
           open.push(node);
