@@ -3,6 +3,7 @@ import { gunzip } from "node:zlib";
 import { LIMITS } from "../../../../shared/limits.ts";
 import { corrupt, encrypted, tooLarge, unreadable } from "./wording.ts";
 
+/** "xlsx" stands for every kind of workbook. */
 export type Format = "csv" | "json" | "jsonl" | "xlsx" | "parquet" | "pdf" | "docx" | "pptx" | "html" | "text";
 export type OpenedFile = { name: string; format: Format; bytes: Buffer };
 
@@ -13,7 +14,11 @@ const FORMATS: { format: Format; extension: RegExp; mediaType: RegExp }[] = [
   { format: "csv", extension: /^(csv|tsv|tab|psv)$/, mediaType: /csv|tab-separated/ },
   { format: "jsonl", extension: /^(jsonl|ndjson)$/, mediaType: /ndjson|jsonl/ },
   { format: "json", extension: /^json$/, mediaType: /json/ },
-  { format: "xlsx", extension: /^xls[xm]?$/, mediaType: /spreadsheetml/ },
+  {
+    format: "xlsx",
+    extension: /^(xls[xmb]?|xlt[xm]?|f?ods|ots)$/,
+    mediaType: /spreadsheetml|opendocument\.spreadsheet/,
+  },
   { format: "parquet", extension: /^parquet$/, mediaType: /parquet/ },
   { format: "pdf", extension: /^pdf$/, mediaType: /pdf/ },
   { format: "docx", extension: /^doc[xm]$/, mediaType: /wordprocessingml/ },
@@ -48,18 +53,51 @@ async function gunzipped(bytes: Buffer, name: string): Promise<Buffer> {
   }
 }
 
+export function isZip(bytes: Buffer): boolean {
+  return startsWith(bytes, "PK\x03\x04");
+}
+
+/** Enough to recognise markup by, in UTF-16 too. */
+export function openingText(bytes: Buffer): string {
+  return bytes
+    .toString("latin1", 0, 4096)
+    .replaceAll("\0", "")
+    .replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*/, "");
+}
+
+/** Office keeps both its encrypted files and its pre-2007 formats in one kind of container. */
+async function containerFormat(bytes: Buffer, name: string, named: Format): Promise<Format> {
+  const streams = (await import("./workbook/legacy.ts")).streamNames(bytes);
+  if (streams.includes("workbook") || streams.includes("book")) return "xlsx";
+  if (bytes.includes("EncryptedPackage", 0, "utf16le")) throw encrypted(name);
+  if (streams.includes("worddocument"))
+    throw unreadable(name, "is in Word's old Office format, .doc. Save it as .docx.");
+  if (streams.includes("powerpoint document")) {
+    throw unreadable(name, "is in PowerPoint's old Office format, .ppt. Save it as .pptx.");
+  }
+  if (named === "xlsx") throw corrupt(name, "it holds no workbook");
+  throw unreadable(name, "is damaged, or in an old Office format that cannot be read. Save it as .docx, .pptx or PDF.");
+}
+
+async function formatByContent(bytes: Buffer, name: string, named: Format): Promise<Format> {
+  if (startsWith(bytes, "%PDF-")) return "pdf";
+  if (startsWith(bytes, "\xd0\xcf\x11\xe0")) return containerFormat(bytes, name, named);
+  if (isZip(bytes)) {
+    // Documents and slides can have a workbook inside.
+    if (named === "docx" || named === "pptx") return named;
+    const isOds = bytes.subarray(0, 200).includes("opendocument.spreadsheet");
+    return isOds || bytes.includes("xl/workbook.", Math.max(0, bytes.indexOf("PK\x01\x02"))) ? "xlsx" : named;
+  }
+  if (named !== "xlsx" || splitName(name).extension !== "xls" || bytes.length === 0) return named;
+  // Exports named .xls are often delimited text. The oldest real ones open with a record that has a zero byte.
+  const isBareWorkbook = bytes[0] === 0x09 && bytes[3] === 0;
+  return isBareWorkbook || /^(<[?!a-z]|MIME-Version:)/i.test(openingText(bytes)) ? "xlsx" : "csv";
+}
+
 export async function openFile(content: Uint8Array, name: string, mediaType?: string): Promise<OpenedFile> {
   const stored = Buffer.from(content.buffer, content.byteOffset, content.length);
   const bytes = startsWith(stored, "\x1f\x8b") ? await gunzipped(stored, name) : stored;
-  // Office keeps both its encrypted files and its pre-2007 formats in this container.
-  if (startsWith(bytes, "\xd0\xcf\x11\xe0")) {
-    if (bytes.includes("EncryptedPackage", 0, "utf16le")) throw encrypted(name);
-    throw unreadable(
-      name,
-      "is encrypted or in an old Office format. Save it as .xlsx, .docx or .pptx, with no password.",
-    );
-  }
-  const format = startsWith(bytes, "%PDF-") ? "pdf" : formatOf(name, mediaType);
+  const format = await formatByContent(bytes, name, formatOf(name, mediaType));
   if (bytes.length === 0 && ["xlsx", "parquet", "pdf", "docx", "pptx"].includes(format)) {
     throw unreadable(name, "is empty.");
   }
