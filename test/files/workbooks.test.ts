@@ -265,7 +265,7 @@ describe("merged cells", () => {
 
 describe("other kinds of workbook", () => {
   function written(bookType: "xls" | "xlsb" | "xlml" | "ods" | "fods", date1904 = false): Buffer {
-    const day = { t: "n", v: date1904 ? 44268 : 45730, z: "yyyy-mm-dd" };
+    const day = { t: "n", v: date1904 ? 44268 : 45730, z: "yyyymmdd" };
     const sheet = utils.aoa_to_sheet([
       ["year", "day", "city", "n"],
       [2023, day, "Zürich 北京", 0.1 + 0.2],

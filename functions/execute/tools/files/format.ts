@@ -85,7 +85,7 @@ async function formatByContent(bytes: Buffer, name: string, named: Format): Prom
   if (isZip(bytes)) {
     // Documents and slides can have a workbook inside.
     if (named === "docx" || named === "pptx") return named;
-    const isOds = bytes.subarray(0, 200).includes("opendocument.spreadsheet");
+    const isOds = bytes.includes("mimetypeapplication/vnd.oasis.opendocument.spreadsheet");
     return isOds || bytes.includes("xl/workbook.", Math.max(0, bytes.indexOf("PK\x01\x02"))) ? "xlsx" : named;
   }
   if (named !== "xlsx" || splitName(name).extension !== "xls" || bytes.length === 0) return named;

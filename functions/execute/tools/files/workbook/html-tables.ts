@@ -11,6 +11,8 @@ type Table = {
   cell?: { attributes: Attributes; text: string };
 };
 
+/** The parser slows with depth. Unclosed tags make ordinary pages deep. */
+const MAX_DEPTH = 5000;
 const UNSEEN = /^(script|style|title|xml)$/;
 const BREAKS = /^(br|p|div|li|h\d)$/;
 /** The most that browsers allow. */
@@ -50,6 +52,7 @@ export function readHtmlTables(html: string, budget: Budget): Draft[] {
   const open: Table[] = [];
   let outside = "";
   let unseen = 0;
+  let depth = 0;
   const append = (text: string): void => {
     const cell = open.at(-1)?.cell;
     if (cell) cell.text += text;
@@ -57,6 +60,7 @@ export function readHtmlTables(html: string, budget: Budget): Draft[] {
   };
   new Parser({
     onopentag(name, attributes) {
+      if (++depth > MAX_DEPTH) throw new Error("its HTML is nested too deeply");
       const table = open.at(-1);
       if (UNSEEN.test(name)) unseen++;
       else if (BREAKS.test(name)) append("\n");
@@ -76,6 +80,7 @@ export function readHtmlTables(html: string, budget: Budget): Draft[] {
       if (unseen === 0) append(text.replace(/[ \t\r\n]+/g, " "));
     },
     onclosetag(name) {
+      depth--;
       const table = open.at(-1);
       if (UNSEEN.test(name)) unseen--;
       if (!table || !/^(td|th|tr|table)$/.test(name)) return;

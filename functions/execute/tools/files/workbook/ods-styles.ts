@@ -6,6 +6,13 @@ export type Styles = Required<Visitor> & {
   isHidden(tableStyle: string | undefined): boolean;
 };
 
+/** For these, only the kind of format matters. */
+const CODES = new Map([
+  ["currency-style", "0.00"],
+  ["percentage-style", "0%"],
+  ["date-style", "yyyy-mm-dd"],
+  ["time-style", "[h]:mm"],
+]);
 const MAX_DIGITS = 100;
 const MAX_PARENTS = 20;
 
@@ -24,8 +31,7 @@ export function odsStyles(): Styles {
         current = attributes.name;
         code = "";
         if (name === "style") styles.set(current, attributes);
-      } else if (name === "currency-style" || name === "percentage-style")
-        formats.set(attributes.name, parseFormat("0.0"));
+      } else if (CODES.has(name)) formats.set(attributes.name, parseFormat(CODES.get(name) ?? ""));
       else if (name === "table-properties" && attributes.display === "false") hidden.add(current);
       else if (name === "text" || name === "embedded-text")
         literal = { text: "", position: Number(attributes.position) };

@@ -57,6 +57,7 @@ export function readOds(parts: (Buffer | undefined)[], budget: Budget): Draft[] 
   let cell: Attributes = {};
   let [row, column, depth, paragraphs] = [0, 0, 0, 0];
   let inSpreadsheet = false;
+  let is1904 = false;
   /** The depth of an element whose content is passed over. */
   let skipped: number | undefined;
 
@@ -80,7 +81,7 @@ export function readOds(parts: (Buffer | undefined)[], budget: Budget): Draft[] 
         cell["style-name"] ?? rowAttributes["default-cell-style-name"] ?? columnStyles[at],
       );
       for (let line = row; line < row + down; line++) {
-        if (typeof content === "number") sheet.setNumber(line, at, content, format);
+        if (typeof content === "number") sheet.setNumber(line, at, content, format, is1904);
         else sheet.set(line, at, content);
       }
     }
@@ -145,6 +146,7 @@ export function readOds(parts: (Buffer | undefined)[], budget: Budget): Draft[] 
         if (draft) openInTable(draft, name, attributes);
         else if (name === "spreadsheet") inSpreadsheet = true;
         else if (!inSpreadsheet) styles.open(name, attributes);
+        else if (name === "null-date") is1904 = attributes["date-value"]?.startsWith("1904") ?? false;
         // These hold tables of their own, which are copies.
         else if (name === "dde-links" || name === "tracked-changes") skipped = depth;
         else if (name === "table") {
