@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
+import { utils, write } from "@e965/xlsx";
 import { simpleParser } from "mailparser";
 import { SMTPServer } from "smtp-server";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
@@ -168,6 +169,12 @@ describe.runIf(CAN_RUN_BUNDLES)("the synthesized bundles", () => {
     expect(
       await resultOf(`answer(${JSON.stringify(Object.keys(files))}.map(name => read_file({ name }).text))`, files),
     ).toEqual(["季度报告", "From Word", "From Excel", "From a slide"].map((words) => expect.stringContaining(words)));
+  });
+
+  test("read an .xls workbook", async () => {
+    const book = utils.book_new(utils.aoa_to_sheet([["city"], ["From Excel"]]));
+    const files = { "a.xls": write(book, { type: "buffer", bookType: "xls" }) };
+    expect(await resultOf('answer(read_file({ name: "a.xls" }).text)', files)).toContain("From Excel");
   });
 
   test("query a table, run code and write a file", async () => {
