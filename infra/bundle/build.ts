@@ -9,7 +9,7 @@ import { buildConsole } from "../console-assets.ts";
 import { FUNCTION_NAMES, type FunctionName } from "../function-settings.ts";
 import { findConfig, loadConfig, USER_CODE_OPTIONS } from "../load-config.ts";
 import { ownModule } from "../own-files.ts";
-import { copyExecutePackages, UNBUNDLED } from "./packages.ts";
+import { copyExecutePackages, UNBUNDLED, WORKERS } from "./packages.ts";
 import { withSourcePaths } from "./source-maps.ts";
 
 export type BundleRequest = { config?: string; packages: string[]; files: string[] };
@@ -111,7 +111,7 @@ export async function buildFunctions(request: BundleRequest, outdir: string): Pr
       await keepNamedExports(metafile, project);
       await keepOwnSourceMaps(metafile, project);
     }),
-    build({ ...options, entryPoints: [ownModule("functions/execute/evaluator/sandbox-worker")], outdir: execute }),
+    build({ ...options, entryPoints: WORKERS.map((path) => ownModule(path)), entryNames: "[name]", outdir: execute }),
     copyExecutePackages(execute, request.packages, project),
     copyFiles(request.files, project, execute),
   ]);

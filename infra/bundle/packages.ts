@@ -11,8 +11,14 @@ const DUCKDB_FOR_LAMBDA = "@duckdb/node-bindings-linux-x64";
 /** These find files of their own at run time, so they are copied whole and not bundled. */
 export const UNBUNDLED = ["playwright-core", "libpg-query"];
 
+/** Each is started by its name, from beside the bundle. */
+export const WORKERS = ["functions/execute/evaluator/sandbox-worker", "functions/execute/tools/files/pdf/pdf-worker"];
+
 /** Files that bundled code looks up by package name. */
-const DATA_FILES = { "quickjs-wasi": ["package.json", "quickjs.wasm"], "pdfjs-dist": ["package.json", "cmaps"] };
+const DATA_FILES = {
+  "quickjs-wasi": ["package.json", "quickjs.wasm"],
+  "@embedpdf/pdfium": ["package.json", "dist/pdfium.wasm"],
+};
 
 type PackageJson = { version: string } & Partial<Record<"dependencies" | "optionalDependencies", object>>;
 

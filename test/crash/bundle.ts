@@ -2,7 +2,7 @@ import { readFile, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build, type Plugin } from "esbuild";
-import { UNBUNDLED } from "../../infra/bundle/packages.ts";
+import { UNBUNDLED, WORKERS } from "../../infra/bundle/packages.ts";
 import { ownModule } from "../../infra/own-files.ts";
 
 /** The local stack reads some of its own sources, and finds them from where this one module lies. */
@@ -18,7 +18,7 @@ const keepOwnFiles: Plugin = {
 /** Gives the program to run. Loading it module by module would take most of each restart. */
 export async function bundleInto(outdir: string): Promise<string> {
   await build({
-    entryPoints: [ownModule("test/crash/serve"), ownModule("functions/execute/evaluator/sandbox-worker")],
+    entryPoints: ["test/crash/serve", ...WORKERS].map((path) => ownModule(path)),
     ...{ outdir, bundle: true, splitting: true, platform: "node", format: "esm", logLevel: "error" },
     entryNames: "[name]",
     outExtension: { ".js": ".mjs" },
