@@ -14,7 +14,7 @@ const hex = (text: string) => `<${Buffer.from(text, "utf16le").swap16().toString
 const at = (x: number, y: number, text: string, size = 10) => `BT /F ${size} Tf ${x} ${y} Td (${text}) Tj ET\n`;
 const lines = (x: number, y: number, texts: string[]) => texts.map((text, index) => at(x, y - 12 * index, text));
 
-/** One page. The font H draws a to d as Hebrew letters, and V writes Japanese downwards. */
+/** One page. The font H draws a to d as Hebrew letters and Z as ff, and V writes Japanese downwards. */
 function page(content: string | string[], { entries = "", annotations = [], filter = "", trailer = "" } = {}) {
   const ids = annotations.map((_, index) => `${6 + index} 0 R`);
   const fields = ids.filter((_, index) => annotations[index].includes("/Widget"));
@@ -28,7 +28,7 @@ function page(content: string | string[], { entries = "", annotations = [], filt
         << /Type /Font /Subtype /CIDFontType0 /BaseFont /HeiseiMin-W3
            /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >> >> ] >> >> >> >>`,
     stream([content].flat().join(""), filter),
-    stream("begincmap 1 beginbfrange <61> <64> <05D0> endbfrange endcmap"),
+    stream("begincmap 1 beginbfrange <61> <64> <05D0> endbfrange 1 beginbfchar <5A> <00660066> endbfchar endcmap"),
     ...annotations.map((annotation) => `<< /Type /Annot ${annotation} >>`),
   ];
   const body = objects.map((object, index) => `${index + 1} 0 obj\n${object}\nendobj\n`).join("");
@@ -47,6 +47,9 @@ describe("text in a PDF", () => {
       [..."Sabcdefg"].join("\n").replace("S", "Sum"),
     ],
     ["figures that touch", [at(61.5, 700, "340"), at(50, 680, "x"), at(50, 700, "12")], "12 340\nx"],
+    ["Hebrew in brackets", "BT /H 10 Tf 50 700 Td (\\)dc\\( \\(ba\\)) Tj ET", "(אב) (גד)"],
+    ["a justified line", "BT /F 10 Tf 30 Tw 50 700 Td (spread far apart) Tj ET", "spread far apart"],
+    ["one glyph for two letters", "BT /H 10 Tf 50 700 Td (oZer) Tj ET", "offer"],
     ["a ligature", at(50, 700, "of\\256ce"), "office"],
     ["an accent drawn apart", "BT /F 10 Tf 50 700 Td [(caf) -100 (\\302) 433 (e)] TJ ET", "café"],
     ["spaced letters", "BT /F 10 Tf 2 Tc 50 700 Td (WIDE TYPE) Tj ET", "WIDE TYPE"],

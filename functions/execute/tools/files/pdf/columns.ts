@@ -35,7 +35,7 @@ function guttersIn(rows: Row[]): Gutter[] {
 
 function isLong({ text, left, right, words }: Cell): boolean {
   const wide = right - left > 7 * (words[0] as Word).size;
-  return wide && !words.some(({ whole }) => whole) && /(\p{L}\S* .*){2}\S|\p{Lo}{7}/u.test(text);
+  return wide && !words.some(({ whole }) => whole) && /(\p{L}\S* .*){2}\S|^\p{Ll}+ \p{Ll}|\p{Lo}{7}/u.test(text);
 }
 
 const share = <Item>(items: Item[], test: (item: Item, index: number) => boolean): number =>
@@ -92,9 +92,9 @@ function trimmed(rows: Row[], gutter: Gutter): Gutter {
     band.length > 1 && sidesOf(band, gutter).some((side) => share(side, isLong) >= 0.5);
   const [first, last] = [bands.findIndex(isBody), bands.findLastIndex(isBody)];
   if (first < 0) return gutter;
-  const isHeading = (band?: Row[]): boolean =>
-    band?.length === 1 && first > 0 && (band[0] as Row).size > 1.05 * (bands[first]?.[0] as Row).size;
-  const start = gutter.start + bands.slice(0, isHeading(bands[first - 1]) ? first - 1 : first).flat().length;
+  const body = gutter.start + bands.slice(0, first).flat().length;
+  const headed = first > 0 && (rows[body - 1] as Row).size > 1.05 * (rows[body] as Row).size;
+  const start = headed ? body - 1 : body;
   return { ...gutter, start, end: gutter.end - bands.slice(last + 1).flat().length };
 }
 

@@ -16,8 +16,11 @@ export function reversed(text: string): string {
   return [...text].reverse().join("");
 }
 
+/** Files name a mirrored bracket by its shape or by its meaning, so the side of the word that it is on decides. */
 function fromRight(text: string): string {
-  return reversed(text.replace(LTR_RUN, reversed));
+  return reversed(text.replace(LTR_RUN, reversed))
+    .replace(/(?<=^|\s)[)\]](?=[\p{L}\p{N}])/gu, (bracket) => (bracket === ")" ? "(" : "["))
+    .replace(/(?<=\S)[([](?=$|[\s.,:;،])/gu, (bracket) => (bracket === "(" ? ")" : "]"));
 }
 
 /** Turns characters as they stand from left to right into the order in which they are read. */

@@ -45,6 +45,30 @@ function linesOf(words: Word[]): { words: Word[]; baseline: number; size: number
   return lines;
 }
 
+/** The words after the spaces of a justified line, which are all stretched alike and may be as wide as a table's gaps. */
+function justifiedIn(words: Word[]): Set<Word> {
+  const justified = new Set<Word>();
+  const follows = (word: Word, last: Word): boolean =>
+    word.order === last.order + 1 && word.spaces < 2 && word.left - last.right < 6 * word.size;
+  for (const phrase of runsOf(words, follows)) {
+    const gaps = phrase
+      .slice(1)
+      .map((word, index) => word.left - (phrase[index] as Word).right)
+      .filter((gap) => gap > 1);
+    const even = gaps.every((gap) => Math.abs(gap - (gaps[0] as number)) < 0.5);
+    const lower = phrase.filter(({ text }) => /^\p{Ll}/u.test(text)).length;
+    if (even && lower > 1 && lower >= gaps.length / 2) for (const word of phrase.slice(1)) justified.add(word);
+  }
+  return justified;
+}
+
+function cellsOf(words: Word[]): Word[][] {
+  const cells = runsOf(words, sameCell);
+  if (cells.length === 1) return cells;
+  const justified = justifiedIn(words);
+  return runsOf(words, (word, last) => justified.has(word) || sameCell(word, last));
+}
+
 function sameCell(word: Word, last: Word): boolean {
   if (word.whole && last.whole) return false;
   if (word.whole || last.whole) return word.left - last.right < 2 * word.size;
@@ -117,7 +141,7 @@ export function rowsOf(words: Word[], fromRight: boolean): Row[] {
   return linesOf(words).map(({ words, baseline, size }) => ({
     baseline,
     size,
-    cells: runsOf(withMarksAttached(withoutRepeats(words.sort(byLeft))), sameCell).map((run) => ({
+    cells: cellsOf(withMarksAttached(withoutRepeats(words.sort(byLeft)))).map((run) => ({
       words: run,
       text: textOf(run, fromRight),
       left: (run[0] as Word).left,

@@ -64,6 +64,7 @@ function isWrapped(lines: Row[], texts: string[][]): boolean {
 }
 
 function tableLines(rows: Row[], fromRight: boolean): string[] {
+  if (rows.length === 1 && !fromRight) return rows.map(({ cells }) => cells.map(({ text }) => text).join("\t"));
   const columns = columnsOf(rows);
   if (fromRight) columns.reverse();
   const textsIn = (lines: Row[]): string[][] =>

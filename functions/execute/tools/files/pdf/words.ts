@@ -74,7 +74,7 @@ export function readWords(
   let [unmapped, cropped] = [false, false];
   let pen: Pen | undefined;
   let word: Word | undefined;
-  let [spaces, parted, lastLeft, lastText] = [0, false, 0, ""];
+  let [spaces, parted, lastLeft, lastCorner, lastText] = [0, false, 0, 0, ""];
 
   for (let index = 0, count = raw.FPDFText_CountChars(textPage); index < count; index++) {
     let code = raw.FPDFText_GetUnicode(textPage, index);
@@ -94,12 +94,23 @@ export function readWords(
       unmapped ||= raw.FPDFText_HasUnicodeMapError(textPage, index) === 1;
     }
     const { size, angle, cos, sin, slope, mirrored } = pen;
-    raw.FPDFText_GetCharOrigin(textPage, index, out + 16, out + 24);
     raw.FPDFText_GetLooseCharBox(textPage, index, out);
     if (float(2) < edge.left || float(0) > edge.right || float(1) < edge.bottom || float(3) > edge.top) {
       cropped = true;
       continue;
     }
+    const corner = float(0) * cos + float(1) * sin;
+    // Most characters are plain letters that carry on a level word, and their box tells all that is needed.
+    const plain = code < 127 && code > 96 && angle === 0 && !parted && lastText.charCodeAt(0) < 127 && lastText !== "`";
+    if (plain && word?.object === object && Math.abs(float(0) - word.right) < 0.1 * size) {
+      lastText = String.fromCharCode(code);
+      lastLeft = float(0);
+      lastCorner = corner;
+      word.text += lastText;
+      word.right = float(2);
+      continue;
+    }
+    raw.FPDFText_GetCharOrigin(textPage, index, out + 16, out + 24);
     const left = double(2) * cos + double(3) * sin;
     const baseline = (double(3) * cos - double(2) * sin - slope * left) * (mirrored ? -1 : 1);
     const centre = ((float(0) + float(2)) * cos + (float(1) + float(3)) * sin) / 2;
@@ -111,7 +122,7 @@ export function readWords(
     const inLine = word && !parted && word.angle === angle && Math.abs(word.baseline - baseline) < 0.05 * size;
     const gap = word ? (left - word.right) / size : 0;
     const together = word?.object === object;
-    if (word && inLine && together && left === lastLeft) {
+    if (word && inLine && together && corner === lastCorner) {
       // One glyph that stands for several characters. PDFium has reversed those that read from the right.
       word.text = RIGHT_TO_LEFT.test(text) ? text + word.text : word.text + text;
     } else if (word && inLine && gap < -0.2 && lastText in ACCENTS && right > word.right - 0.2 * size) {
@@ -132,7 +143,11 @@ export function readWords(
       word = { text, left, right, baseline, size, angle, order: words.length, object, spaces };
       words.push(word);
     }
-    [spaces, parted, lastLeft, lastText] = [0, false, left, text];
+    spaces = 0;
+    parted = false;
+    lastLeft = left;
+    lastCorner = corner;
+    lastText = text;
   }
   turnVerticalWriting(words);
   return { words, unmapped, cropped };
@@ -140,5 +155,5 @@ export function readWords(
 
 /** Files draw right-to-left letters in either order, so each is placed by its own position. */
 function standsAlone(text: string): boolean {
-  return text >= "\u0590" && RIGHT_TO_LEFT.test(text);
+  return text.charCodeAt(0) >= 0x590 && RIGHT_TO_LEFT.test(text);
 }
