@@ -193,12 +193,12 @@ describe("a Word document", () => {
     });
   });
 
-  it("is refused when it is cut short, nested without end, or only a picture", async () => {
+  it("is refused when it is cut short or nested without end, and says when it is only a picture", async () => {
     const cut = withPart(await wordDocument("A", ["B"], [["c"]]), "word/document.xml", (xml) =>
       xml.slice(0, xml.indexOf("<w:tbl>")),
     );
     await expect(read("a.docx", cut)).rejects.toThrow(/cut short/);
     await expect(readWord("<w:sdt>".repeat(9999))).rejects.toThrow(/nested too deeply/);
-    await expect(readWord(p("<w:r><w:drawing><pic:pic/></w:drawing></w:r>"))).rejects.toThrow(/OCR/);
+    expect((await readWord(p("<w:r><w:drawing><pic:pic/></w:drawing></w:r>"))).notes.join()).toMatch(/OCR/);
   });
 });

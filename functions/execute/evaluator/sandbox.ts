@@ -1,5 +1,4 @@
-import { extname } from "node:path";
-import { Worker } from "node:worker_threads";
+import { startWorker } from "../../../shared/start-worker.ts";
 import {
   extraTimeFor,
   type Fault,
@@ -37,20 +36,13 @@ export function warmSandbox(): void {
   sharedHost();
 }
 
-function startWorker(status: Int32Array): Worker {
-  const entry = new URL(`./sandbox-worker${extname(import.meta.url)}`, import.meta.url);
-  const options = { env: {}, execArgv: [], workerData: status, resourceLimits: { stackSizeMb: 16 } };
-  if (extname(entry.pathname) !== ".ts") return new Worker(entry, options);
-  // A Worker does not inherit the loader that runs TypeScript source.
-  const [loader, file] = [import.meta.resolve("tsx/esm/api"), entry.href].map((url) => JSON.stringify(url));
-  const code = `import(${loader}).then((tsx) => { tsx.register(); return import(${file}); })`;
-  return new Worker(code, { ...options, eval: true });
-}
-
 /** A Worker, with the sessions whose VMs it holds. */
 class Host {
   private readonly status = new Int32Array(new SharedArrayBuffer(8));
-  private readonly worker = startWorker(this.status);
+  private readonly worker = startWorker("./sandbox-worker", import.meta.url, {
+    workerData: this.status,
+    resourceLimits: { stackSizeMb: 16 },
+  });
   private readonly sessions = new Map<number, Session>();
   private unanswered = 0;
   private watchdog?: NodeJS.Timeout;

@@ -85,8 +85,7 @@ export async function readDocx(file: OpenedFile): Promise<Extracted> {
   const headers = margins("Header", document, sections, context);
   const footers = margins("Footer", document, sections, context);
   const text = [...headers, ...blocks, ...notes.texts(context), ...footers].join("\n\n");
-  if (!blocks.length && document.omissions.has("picture") && !/\p{L}/u.test(text.replace(/^(Header|Footer):/gm, ""))) {
-    throw unreadable(file.name, "holds only pictures: it is probably scanned. Run it through OCR, and use the result.");
-  }
+  if (!blocks.length && document.omissions.has("picture"))
+    document.omissions.remark("It holds only pictures, and may be a scan. Run it through OCR to read them.");
   return { text, notes: document.omissions.notes() };
 }
