@@ -5,7 +5,6 @@ import type { Extracted } from "./extract.ts";
 import type { OpenedFile } from "./format.ts";
 import { numeral } from "./numerals.ts";
 import { openPackage, type Part } from "./office-package.ts";
-import { unreadable } from "./wording.ts";
 import { child, children, descendants, indexBy, isOn, isTrue, property, type XmlNode } from "./xml.ts";
 
 const NOTE_FORMATS = { footnote: "decimal", endnote: "lowerRoman", comment: "decimal" };
