@@ -61,7 +61,7 @@ export function toolboxOf(config: Config): Toolbox {
 }
 
 function whenShown(name: string, config: Config): ToolSpec["shown"] {
-  if (name === "sql" || name === "read_file") return "with_files";
+  if (["sql", "load_table", "read_file"].includes(name)) return "with_files";
   if (name === "run_js" || name === "write_file") return "when_routed";
   const servesResearch = ["web_search", "deep_search", "fetch_url", "report"].includes(name);
   return servesResearch && !config.search ? "when_routed" : "always";

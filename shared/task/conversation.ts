@@ -8,6 +8,7 @@ import { loadValue } from "../store/values.ts";
 import { asText, clip } from "../text.ts";
 import { describeCalls } from "./describe-calls.ts";
 import { finalStep, goalOf, type TaskState } from "./state.ts";
+import { ownTableLoads, withLoads } from "./table-loads.ts";
 
 const MOST_TURNS = 200;
 const MOST_TURN_LENGTH = 20_000;
@@ -64,6 +65,7 @@ export async function turnOf(journal: Journal): Promise<Turn> {
     masks: masksOf(state),
     files: ownFiles(state),
     sources: [...sources.values()],
+    tables: await ownTableLoads(journal),
   };
 }
 
@@ -75,7 +77,7 @@ function ownFiles({ task, files, prepared }: TaskState): Turn["files"] {
 export function filesAtHand(state: TaskState, turns: Turn[]): Turn["files"] {
   return [
     ...new Map([...turns.flatMap((turn) => turn.files), ...ownFiles(state)].map((file) => [file.id, file])).values(),
-  ];
+  ].map((file) => withLoads(file, turns));
 }
 
 export function sourcesAtHand(state: TaskState, turns: Turn[]): Turn["sources"] {

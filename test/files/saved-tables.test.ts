@@ -182,7 +182,7 @@ describe("a column", () => {
   });
 
   it("says when it may hold spreadsheet dates", async () => {
-    expect((await tableOf("day,paid_on,n\n45306,45310,45000\n")).notes).toMatch(/"day".*dates.*\n.*"paid_on".*30\.$/);
+    expect((await tableOf("day,paid_on,n\n45306,45310,45000\n")).notes).toMatch(/"day", "paid_on" as .*dates.*30\.$/);
   });
 
   it("takes its date order from another column", async () => {

@@ -1,6 +1,11 @@
 import type { BuiltinContext } from "../../functions/execute/tools/builtin.ts";
 import { fileTools, type ReadArguments, type ReadResult } from "../../functions/execute/tools/files/index.ts";
-import { type SqlResult, tableTools } from "../../functions/execute/tools/tables/index.ts";
+import {
+  type LoadArguments,
+  type LoadResult,
+  type SqlResult,
+  tableTools,
+} from "../../functions/execute/tools/tables/index.ts";
 import type { Config } from "../../shared/config/config.ts";
 import type { FileRef } from "../../shared/config/tool.ts";
 import { toolContext } from "../support/tool-context.ts";
@@ -15,6 +20,14 @@ export const sql = (context: BuiltinContext, query: string) => call<SqlResult>("
 export const readFile = (context: BuiltinContext, args: ReadArguments) => call<ReadResult>("read_file", args, context);
 export const writeFile = (context: BuiltinContext, name: string, text: string) =>
   call<FileRef>("write_file", { name, text }, context);
+
+/** Later queries in the context see the table, as they would through the journal. */
+export async function loadTable(context: BuiltinContext, args: LoadArguments) {
+  const result = await call<LoadResult>("load_table", args, context);
+  const loads = [...(await context.tableLoads()), { args, result }];
+  context.tableLoads = async () => loads;
+  return result;
+}
 
 /** Everything in one file, with rows as lists and the notes as one text. */
 export async function tableOf(content: Uint8Array | string, extension = "csv", query = "FROM t") {

@@ -12,6 +12,7 @@ import { filesAtHand } from "../../../shared/task/conversation.ts";
 import { evidenceOf } from "../../../shared/task/evidence.ts";
 import type { TaskRecord } from "../../../shared/task/records.ts";
 import type { Shift } from "../../../shared/task/shift.ts";
+import { tableLoads } from "../../../shared/task/table-loads.ts";
 import { clipAtWord } from "../../../shared/text.ts";
 import type { BuiltinContext } from "../tools/builtin.ts";
 import { callerOf } from "./gate.ts";
@@ -95,6 +96,7 @@ export async function toolContext(
       return checkNoPlaceholder(reply, services.manifest.secrets);
     },
     evidence: () => evidenceOf(shift),
+    tableLoads: () => tableLoads(shift),
   };
 
   async function records(): Promise<TaskRecord[]> {

@@ -23,6 +23,10 @@ export function unreadable(name: string, reason: string): ErrandError {
   return new ErrandError("unreadable_file", `${name} ${reason}`);
 }
 
+export function badOption(problem: string): ErrandError {
+  return new ErrandError("bad_table", problem);
+}
+
 /** For what a parser threw. */
 export function corrupt(name: string, error: unknown): ErrandError {
   if (error instanceof ErrandError) return error;

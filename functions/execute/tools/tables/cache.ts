@@ -5,10 +5,12 @@ import pLimit from "p-limit";
 import type { FileInfo, TaskFiles } from "../../../../shared/config/tool.ts";
 import { ErrandError } from "../../../../shared/errors.ts";
 import { scratchFolder } from "./duckdb.ts";
-import { loadTables, type Table } from "./load.ts";
+import type { LoadOptions } from "./index.ts";
+import { type FileTables, loadTables } from "./load.ts";
 
 /** A file's tables, in a DuckDB database of their own on disk. */
-export type LoadedFile = { path: string; tables: Table[] };
+export type LoadedFile = FileTables & { path: string };
+export type Loader = (file: FileInfo, told?: LoadOptions) => Promise<LoadedFile>;
 
 type Entry = { loaded: Promise<LoadedFile>; stop: AbortController; users: number; bytes?: number; folder?: string };
 
@@ -16,11 +18,11 @@ type Entry = { loaded: Promise<LoadedFile>; stop: AbortController; users: number
 const MAX_BYTES = 192 * 2 ** 20;
 const MAX_FILES = 100;
 
-/** By file id, least recently used first. */
+/** By file id and options, least recently used first. */
 const entries = new Map<string, Entry>();
 const loading = pLimit(2);
 
-function startLoading(file: FileInfo, files: TaskFiles): Entry {
+function startLoading(file: FileInfo, files: TaskFiles, told?: LoadOptions): Entry {
   const stop = new AbortController();
   const entry: Entry = {
     stop,
@@ -31,9 +33,9 @@ function startLoading(file: FileInfo, files: TaskFiles): Entry {
       entry.folder = await scratchFolder();
       const path = join(entry.folder, "tables.duckdb");
       try {
-        const tables = await loadTables(bytes, file.name, path, stop.signal);
+        const loaded = await loadTables(bytes, file.name, path, stop.signal, told);
         entry.bytes = (await stat(path)).size;
-        return { path, tables };
+        return { ...loaded, path };
       } catch (error) {
         // A corrupt file stays corrupt, so that is remembered. Anything else may pass.
         if (error instanceof ErrandError && error.code === "unreadable_file") entry.bytes = 0;
@@ -68,18 +70,19 @@ function evict(): void {
 export async function withLoader<T>(
   files: TaskFiles,
   signal: AbortSignal,
-  use: (load: (file: FileInfo) => Promise<LoadedFile>) => Promise<T>,
+  use: (load: Loader) => Promise<T>,
 ): Promise<T> {
   const held: Entry[] = [];
   const ended = new AbortController();
   const aborted = once(signal, "abort", { signal: ended.signal }).then(() => Promise.reject(signal.reason));
   aborted.catch(() => {});
   try {
-    return await use(async (file) => {
+    return await use(async (file, told) => {
       signal.throwIfAborted();
-      const entry = entries.get(file.id) ?? startLoading(file, files);
-      entries.delete(file.id);
-      entries.set(file.id, entry);
+      const key = JSON.stringify([file.id, told]);
+      const entry = entries.get(key) ?? startLoading(file, files, told);
+      entries.delete(key);
+      entries.set(key, entry);
       entry.users++;
       held.push(entry);
       return Promise.race([entry.loaded, aborted]);

@@ -1,36 +1,91 @@
 import { messageOf } from "../../../../shared/errors.ts";
-import { listed } from "../files/wording.ts";
-import type { LoadedFile } from "./cache.ts";
+import type { LoadedFile, Loader } from "./cache.ts";
 import { uniqueName } from "./header.ts";
+import type { LoadOptions } from "./index.ts";
 import type { Table } from "./load.ts";
 import type { TableFile } from "./names.ts";
+import { TOTALS_TABLE } from "./notes.ts";
 
 /** `names` holds every name that the table answers to, the usual one first. */
-export type NamedTable = Table & { names: string[]; path: string; source: TableFile };
+export type NamedTable = Table & {
+  names: string[];
+  path: string;
+  source: TableFile;
+  totalsName?: string;
+  /** Whether `load_table` made it. */
+  isTold?: boolean;
+};
 export type Catalog = { tables: NamedTable[]; failures: { source: TableFile; error: unknown }[] };
+/** A call of `load_table`. With no `name`, the table has its usual ones. */
+export type Load = { source: TableFile; name?: string; options: LoadOptions; notes: string[] };
 
 export function mayOwn({ stem, file }: TableFile, name: string): boolean {
   const wanted = name.toLowerCase();
   return `${wanted}_`.startsWith(`${stem.toLowerCase()}_`) || wanted === file.name.toLowerCase();
 }
 
-/** Loads and names the tables of `wanted`. A sheet never takes the name of any file in `all`. */
+function usualNames({ suffixes }: Table, { stem, file }: TableFile, taken: Set<string>): string[] {
+  const names = suffixes.map((suffix) => (suffix ? uniqueName(stem + suffix, taken) : stem));
+  // Models often write FROM 'sales.csv'.
+  return suffixes[0] === "" ? [...names, uniqueName(file.name, taken)] : names;
+}
+
+/**
+ * Loads and names the tables of `loads`, newest first, and then those of `wanted` that they do not replace. A sheet
+ * never takes the name of any file in `all`.
+ */
 export async function openCatalog(
   wanted: TableFile[],
   all: TableFile[],
-  load: (file: TableFile["file"]) => Promise<LoadedFile>,
+  load: Loader,
+  loads: Load[] = [],
 ): Promise<Catalog> {
   const taken = new Set(all.map(({ stem }) => stem.toLowerCase()));
+  const claimed = new Set<string>();
+  const replaced = new Map<TableFile, Set<number>>();
+  const complete = new Set<TableFile>();
   const catalog: Catalog = { tables: [], failures: [] };
-  for (const source of wanted) {
+
+  const add = ({ path, tables }: LoadedFile, source: TableFile, namesOf: (table: Table) => string[], told?: Load) => {
+    const named = tables.map((table) => ({
+      ...table,
+      names: namesOf(table).filter((name) => !claimed.has(name.toLowerCase())),
+    }));
+    for (const table of named.filter(({ names }) => names.length > 0)) {
+      const totalsName = named.find(({ part, isTotals }) => isTotals && part === table.part)?.names[0];
+      const notes = table.notes.map((note) => note.replace(TOTALS_TABLE, () => totalsName ?? "a table of totals"));
+      catalog.tables.push({
+        ...table,
+        path,
+        source,
+        totalsName,
+        isTold: !!told,
+        notes: [...(told?.notes ?? []), ...notes],
+      });
+      for (const name of table.names) claimed.add(name.toLowerCase());
+    }
+  };
+  const addUsual = (loaded: LoadedFile, source: TableFile, told?: Load): void => {
+    const parts = replaced.get(source) ?? new Set();
+    const tables = loaded.tables.filter(({ part }) => !parts.has(part));
+    add({ ...loaded, tables }, source, (table) => usualNames(table, source, taken), told);
+    for (const { part } of tables) parts.add(part);
+    replaced.set(source, parts);
+    if (parts.size === loaded.parts) complete.add(source);
+  };
+
+  for (const told of loads) {
+    const { source, name } = told;
+    // This load has worked before. To go on without it would be to read the table as it was told not to be read.
+    const loaded = await load(source.file, told.options);
+    const usual = loaded.tables.slice(0, 1).flatMap((table) => usualNames(table, source, new Set()));
+    if (name === undefined || usual.some((each) => each.toLowerCase() === name.toLowerCase())) {
+      addUsual(loaded, source, told);
+    } else add(loaded, source, ({ isTotals }) => [isTotals ? `${name}_totals` : name], told);
+  }
+  for (const source of wanted.filter((each) => !complete.has(each))) {
     try {
-      const { path, tables } = await load(source.file);
-      for (const table of tables) {
-        const names = table.suffixes.map((suffix) => (suffix ? uniqueName(source.stem + suffix, taken) : source.stem));
-        // Models often write FROM 'sales.csv'.
-        if (table.suffixes[0] === "") names.push(uniqueName(source.file.name, taken));
-        catalog.tables.push({ ...table, names, path, source });
-      }
+      addUsual(await load(source.file), source);
     } catch (error) {
       catalog.failures.push({ source, error });
     }
@@ -40,23 +95,4 @@ export async function openCatalog(
 
 export function failureMessages({ failures }: Catalog): string[] {
   return failures.map(({ error }) => messageOf(error));
-}
-
-/** What was assumed in reading the table, and in taking `name` to mean it. */
-export function notesOn(table: NamedTable, name: string, { tables }: Catalog): string[] {
-  const { file, stem, rivals } = table.source;
-  const notes = table.notes.map((note) => `${file.name}${table.sheet ? `, sheet ${table.sheet}` : ""}: ${note}`);
-  if (name !== stem.toLowerCase()) return notes;
-  if (rivals.length) notes.push(`The table ${stem} is ${file.name}, not ${listed(rivals)}.`);
-  // Nobody needs telling that the first sheet was used when it is the largest, unless it is all text, as a cover is.
-  const size = ({ rowCount, columns }: Table): number => rowCount * columns.length;
-  const isText = ({ columns }: Table): boolean => columns.every(({ type }) => type === "VARCHAR");
-  const larger = tables.filter(
-    (other) => other.source === table.source && (size(other) > size(table) || (isText(table) && !isText(other))),
-  );
-  if (table.sheet && larger.length) {
-    const others = listed(larger.map(({ names }) => names[0] ?? ""));
-    notes.push(`${file.name}: The table ${stem} is the first sheet, ${table.sheet}. There is more data in ${others}.`);
-  }
-  return notes;
 }

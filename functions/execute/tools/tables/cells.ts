@@ -13,10 +13,12 @@ export function csvLine(row: Cell[]): string {
 
 /** Evens out what looks the same on screen but would not compare equal. */
 export function tidyText(text: string): string {
-  return text
-    .normalize("NFC")
-    .replace(/[\u00a0\u202f\u2009]/g, " ")
-    .replaceAll("\0", "");
+  // Only accents are joined. Normalizing it all would also swap the rare forms of characters in Japanese names.
+  const joined =
+    text.normalize("NFC") === text
+      ? text
+      : text.replace(/\P{M}\p{M}+|[\u1100-\u11ff]+/gu, (letter) => letter.normalize("NFC"));
+  return joined.replace(/[\u00a0\u202f\u2009]/g, " ").replaceAll("\0", "");
 }
 
 /** A model often wraps a file's text in a Markdown code fence. */

@@ -1,112 +1,16 @@
-import { counted } from "../../../../shared/text.ts";
-import { listed, quoted } from "../files/wording.ts";
+import { badOption, listed, quoted } from "../files/wording.ts";
 import { isMissingMarker } from "./cells.ts";
+import { whyCode } from "./codes.ts";
 import { type Database, literal } from "./duckdb.ts";
-import type { Grid } from "./grid.ts";
-import { type Convention, READINGS, type Reading, RIVALS, SHORT_YEAR_DATE } from "./readings.ts";
+import { type Grid, gridRows, SAMPLE_ROWS } from "./grid.ts";
+import { type ColumnNote, mergeColumnNotes } from "./notes.ts";
+import { type Digits, digitsOf, measureDigits, numberType } from "./precision.ts";
+import { type Convention, matches, READINGS, type Reading, SHORT_YEAR_DATE } from "./readings.ts";
+import { type Body, type Column, type Fit, type Survey, survey } from "./survey.ts";
+import { checkExact, misfitError } from "./told-types.ts";
 
-export type Column = { index: number; name: string };
-/** `value` is SQL over the grid. */
-export type TypedColumn = Column & { value: string; isNumber: boolean; notes: string[] };
-
-/** `rows` is SQL for the grid's data rows, ending in a WHERE clause. */
-type Body = { db: Database; grid: Grid; rows: string; isLong: boolean };
-type Misfits = [text: string, count: number][];
-type Group = { isRead: boolean; text: string; count: number };
-type Fit = { reading: Reading; markers: Misfits; units: string[] };
-/** Two fits mean that rival conventions give different values, as for the example. */
-type Survey = Column & { sample: string[]; fits: Fit[]; proves?: Convention; example?: string; stray?: string };
-
-const SAMPLE_ROWS = 500;
-/** SQL for what stands beside a cell's number. The match spares most cells the costlier replacement. */
-const UNIT = "if(regexp_full_match(cell, '[-0-9., ]+'), '', regexp_replace(cell, '[-+−–()0-9.,''’ ]+', '', 'g'))";
-const MATCHERS = new Map(READINGS.map((reading) => [reading, new RegExp(`^(?:${reading.pattern})$`, "i")]));
-
-function matches(reading: Reading, text: string): boolean {
-  return MATCHERS.get(reading)?.test(text) ?? false;
-}
-
-/** SQL for the filled cells of many columns, one to a row. A query for each column would make a wide table slow. */
-function cellsOf(rows: string, columns: Column[]): string {
-  const places = columns.map(({ index }) => index);
-  return `(SELECT rowid AS id, unnest([${places}]) AS place, unnest([${places.map((at) => `c${at}`)}]) AS cell
-    FROM ${rows}) WHERE cell IS NOT NULL`;
-}
-
-/** The columns in which a reading fails on nothing but markers of missing values. The others get a `stray`. */
-async function check(db: Database, rows: string, columns: Survey[], reading: Reading): Promise<Map<Survey, Fit>> {
-  const fits = new Map<Survey, Fit>();
-  if (columns.length === 0) return fits;
-  const isRead = `regexp_full_match(cell, ${literal(reading.pattern)}, 'i') AND ${reading.convert("cell")} IS NOT NULL`;
-  const text = reading.hasUnits ? `if(isRead, ${UNIT}, cell)` : "cell";
-  const found = await db.rows<[number, Group[]]>(`
-    SELECT place, min_by({isRead: isRead, text: text, count: count}, first, 100) FROM (
-      SELECT place, isRead, ${text} AS text, count(*)::DOUBLE AS count, min(id) AS first
-      FROM (SELECT *, ${isRead} AS isRead FROM ${cellsOf(rows, columns)})
-      ${reading.hasUnits ? "" : "WHERE NOT isRead"} GROUP BY ALL
-    ) GROUP BY place, isRead`);
-  const byPlace = new Map<number, Group[]>();
-  for (const [place, list] of found) byPlace.set(place, [...(byPlace.get(place) ?? []), ...list]);
-  for (const column of columns) {
-    const groups = byPlace.get(column.index) ?? [];
-    const markers: Misfits = groups.filter(({ isRead }) => !isRead).map(({ text, count }) => [text, count]);
-    const units = groups.flatMap(({ isRead, text }) => (isRead ? text : [])).sort();
-    const stray = markers.find(([text]) => !isMissingMarker(text));
-    if (stray) column.stray = stray[0];
-    else fits.set(column, { reading, markers, units });
-  }
-  return fits;
-}
-
-/** Gives each column one more fit, if it has one. The sample only rules readings out: every row is then checked. */
-async function findFits(
-  body: Body,
-  columns: Survey[],
-  allows: (column: Survey, reading: Reading) => boolean,
-): Promise<void> {
-  const open = new Set(columns);
-  for (const reading of READINGS) {
-    let likely = [...open].filter(
-      (column) =>
-        allows(column, reading) &&
-        column.sample.every((text) => matches(reading, text)) &&
-        (!column.stray || matches(reading, column.stray)),
-    );
-    // The wrong order of day and month matches the pattern, but seldom lasts beyond the opening rows.
-    if (body.isLong && reading.kind === "date" && reading.convention) {
-      likely = [...(await check(body.db, `${body.rows} AND rowid < ${SAMPLE_ROWS}`, likely, reading)).keys()];
-    }
-    for (const [column, fit] of await check(body.db, body.rows, likely, reading)) {
-      column.fits.push(fit);
-      open.delete(column);
-    }
-  }
-}
-
-async function survey(body: Body, columns: Survey[]): Promise<void> {
-  await findFits(body, columns, ({ sample }) => sample.length > 0);
-  const conventionOf = ({ fits }: Survey): Convention | undefined => fits[0]?.reading.convention;
-  // Numbers stored as numbers were staged with a point, which says nothing of how the file's text is written.
-  const isStored = ({ index, sample }: Survey): boolean =>
-    body.grid.numberColumns?.get(index) === "fraction" && !sample.some((text) => text.includes(","));
-  const contested = columns.filter((column) => conventionOf(column) && !isStored(column));
-  await findFits(
-    body,
-    contested,
-    (column, { convention }) => !!convention && RIVALS[convention] === conventionOf(column),
-  );
-  for (const column of contested) {
-    const cell = `c${column.index}`;
-    const [one, rival] = column.fits.map(({ reading }) => reading.convert(cell));
-    if (!rival) {
-      column.proves = conventionOf(column);
-      continue;
-    }
-    const differing = await body.db.rows<[string]>(`SELECT ${cell} FROM ${body.rows} AND ${one} <> ${rival} LIMIT 1`);
-    column.example = differing[0]?.[0];
-    if (!column.example) column.fits.pop();
-  }
-}
+/** `value` is SQL over the grid. A column with no `reading` is text. `scale` is how many decimals it can hold. */
+export type TypedColumn = Column & { value: string; reading?: Reading; scale?: number; notes: ColumnNote[] };
 
 /** Other columns settle what one leaves open. Failing that, a file's separator says something of its numbers. */
 function settle({ fits, example = "" }: Survey, proven: Set<Convention | undefined>, grid: Grid): Fit | undefined {
@@ -134,8 +38,11 @@ function whyText({ sample, stray }: Survey): string | undefined {
   return hasUnits ? `values such as ${quoted(first)} have a unit in words` : undefined;
 }
 
-async function readingNote({ grid, db }: Body, column: Survey, reading: Reading): Promise<string | undefined> {
-  const name = quoted(column.name);
+async function readingNote(
+  { grid, db }: Body,
+  column: Survey,
+  { reading, units }: Fit,
+): Promise<ColumnNote | undefined> {
   const wasText = reading.kind === "number" && grid.numberColumns?.has(column.index) === false;
   if (reading.note || (column.example && grid.separator !== ",")) {
     const seen = [...column.sample, ...(column.stray ? [column.stray] : [])];
@@ -146,45 +53,71 @@ async function readingNote({ grid, db }: Body, column: Survey, reading: Reading)
       seen[0] ??
       "";
     const [[read] = [""]] = await db.rows<[string]>(`SELECT (${reading.convert(`(${literal(text)})`)})::VARCHAR`);
-    return `Read ${name} ${reading.note ?? "as numbers"}: ${quoted(text)} is ${read.replace(/\.0$/, "")}.`;
+    const example = `${quoted(text)} is ${read.replace(/\.0$/, "")}`;
+    const kind = `${reading.convention}${units.join("")}`;
+    return { verb: "Read", how: reading.note ?? "as numbers", example, kind };
   }
-  if (wasText && column.sample.every((text) => text.length < 16))
-    return `Read ${name} as numbers, though stored as text.`;
+  if (wasText && column.sample.every((text) => text.length < 16)) {
+    return { verb: "Read", how: "as numbers, though stored as text" };
+  }
   const isSerial = (text: string): boolean => Number(text) > 20_000 && Number(text) < 60_000;
   if (/(\b|_)(date|day)(\b|_)|_(at|on)$|datum|日期/i.test(column.name) && column.sample.every(isSerial)) {
-    return `Kept ${name} as numbers, which may be spreadsheet dates: days since 1899-12-30.`;
+    return { verb: "Kept", how: "as numbers, which may be spreadsheet dates", example: "days since 1899-12-30" };
   }
   return undefined;
 }
 
-async function typeColumn(body: Body, column: Survey, proven: Set<Convention | undefined>): Promise<TypedColumn> {
-  const { index, name, fits, example = "" } = column;
-  const cell = `c${index}`;
-  const asText = (reason?: string): TypedColumn => {
-    const notes = reason ? [`Kept ${quoted(name)} as text: ${reason}.`] : [];
-    return { index, name, value: cell, isNumber: false, notes };
-  };
-  if (fits.length === 0) return asText(whyText(column));
-  const fit = fits.length === 1 ? fits[0] : settle(column, proven, body.grid);
-  if (!fit) {
-    const choice = fits[0]?.reading.kind === "date" ? "the day or the month first" : "a decimal or a thousands mark";
-    return asText(`${quoted(example)} could have ${choice}, and nothing in the file settles it`);
-  }
+function asText({ index, name, told }: Column, reason?: string): TypedColumn {
+  if (told && reason) throw badOption(`${quoted(name)} cannot be read as ${told.name}: ${reason}.${told.hint}`);
+  // Reasons are alike if they differ only in the values that they quote.
+  const kind = reason?.replace(/".*"/, "");
+  const notes: ColumnNote[] = reason ? [{ verb: "Kept", how: "as text", example: reason, kind, isDoubt: true }] : [];
+  return { index, name, value: `c${index}`, notes };
+}
 
+async function withoutFit(body: Body, column: Survey): Promise<TypedColumn> {
+  const { fits, told, example = "" } = column;
+  if (told?.readings.length === 0) return asText(column);
+  if (told && fits.length === 0) throw await misfitError(body, column, told);
+  if (fits.length === 0) return asText(column, whyText(column));
+  const choice = fits[0]?.reading.kind === "date" ? "the day or the month first" : "a decimal or a thousands mark";
+  return asText(column, `${quoted(example)} could have ${choice}, and nothing in the file settles it`);
+}
+
+/** `digits` is given for numbers that may have a fraction. */
+async function typeColumn(body: Body, column: Survey, fit: Fit, digits?: Digits): Promise<TypedColumn> {
+  const { index, name, told } = column;
   const { reading, markers, units } = fit;
+  const cell = `c${index}`;
   if (units.filter(Boolean).length > 1 || (units.length > 1 && units.some((unit) => /[%％]/.test(unit)))) {
-    return asText(`it mixes units (${listed(units.map((unit) => unit || "none"))})`);
+    return asText(column, `it mixes units (${listed(units.map((unit) => unit || "none"))})`);
   }
+  const code = digits && !told && !units.some(Boolean) ? await whyCode(body, column, reading, digits) : undefined;
+  if (code?.isCode) return asText(column, code.reason);
+  const natural = digits && numberType(digits);
+  if (digits && !natural && !told?.type) return asText(column, "it has more digits than a number can hold");
+
   const missing = markers.reduce((sum, [, count]) => sum + count, 0);
   const texts = markers.map(([text]) => text);
-  const notes = [
-    await readingNote(body, column, reading),
-    missing > 0 && `Read ${listed(texts.map(quoted))} in ${quoted(name)} as missing (${counted(missing, "row")}).`,
-  ].filter((note) => typeof note === "string");
-  const value = missing
-    ? `if(${cell} IN (${texts.map(literal)}), NULL, ${reading.convert(cell)})`
-    : reading.convert(cell);
-  return { index, name, value, isNumber: reading.kind === "number", notes };
+  const read = (type?: string): string =>
+    missing
+      ? `if(${cell} IN (${texts.map(literal)}), NULL, ${reading.convert(cell, type)})`
+      : reading.convert(cell, type);
+  if (told?.type && told.type !== "DOUBLE") await checkExact(body, column, told, read(natural), read(told.type));
+  const notes: (ColumnNote | false | undefined)[] = [
+    !told && (await readingNote(body, column, fit)),
+    code && { verb: "Read", how: "as amounts", example: code.reason, isDoubt: true },
+    missing > 0 && { verb: `Read ${listed(texts.map(quoted))} in`, how: "as missing", rows: missing },
+  ];
+  const scale = natural === "DOUBLE" ? undefined : (digits?.scale ?? 0);
+  return { index, name, value: read(told?.type ?? natural), reading, scale, notes: notes.filter((note) => !!note) };
+}
+
+/** Whether the column's type would hold this text too, with nothing lost. */
+export function holds({ reading, scale }: TypedColumn, text: string): boolean {
+  if (!reading) return true;
+  const hasRoom = reading.kind !== "number" || scale === undefined || digitsOf([text], reading).scale <= scale;
+  return matches(reading, text) && hasRoom;
 }
 
 /** Lists and objects become LIST and STRUCT where their shapes agree, and stay JSON where they do not. */
@@ -196,37 +129,56 @@ async function typeNested({ db, rows }: Body, column: Column): Promise<TypedColu
     () => typed,
     () => `${cell}::JSON`,
   );
-  return { ...column, value, isNumber: false, notes: [] };
+  return { ...column, value, notes: [] };
 }
 
+/** `without` are the rows to pass over. `missing` takes the place of the usual markers of missing values. */
 export async function typeColumns(
   db: Database,
   grid: Grid,
   columns: Column[],
   without: number[],
-): Promise<TypedColumn[]> {
-  const rows = `grid WHERE rowid NOT IN (${[-1, ...without]})`;
-  const opening = await db.rows<(string | null)[]>(`SELECT * FROM ${rows} LIMIT ${SAMPLE_ROWS}`);
-  const body = { db, grid, rows, isLong: opening.length === SAMPLE_ROWS };
-  // With no rows to go by, a column has no type, so that it can be both summed and searched.
-  if (opening.length === 0) return columns.map((column) => ({ ...column, value: "NULL", isNumber: false, notes: [] }));
+  missing?: string[],
+): Promise<{ typed: TypedColumn[]; notes: string[] }> {
+  const where = `WHERE ${without.length ? `rowid NOT IN (${without})` : "true"}`;
+  const passed = new Set(without);
+  const opening =
+    grid.rows?.filter(({ id }) => !passed.has(id)) ?? (await gridRows(db, `${where} LIMIT ${SAMPLE_ROWS}`));
+  const isMissing = missing ? (text: string) => missing.includes(text) : isMissingMarker;
+  const body = { db, grid, rows: `grid ${where}`, isLong: opening.length === SAMPLE_ROWS, isMissing };
   const surveys: Survey[] = [];
   for (const column of columns) {
     const cell = `c${column.index}`;
-    let values = opening.flatMap((row) => row[column.index] ?? []);
-    if (body.isLong && values.every(isMissingMarker)) {
+    let values = opening.map(({ cells }) => cells[column.index]).filter((text) => typeof text === "string");
+    if (body.isLong && values.every(isMissing)) {
       values = (
         await db.rows<[string]>(`SELECT DISTINCT ${cell} FROM ${body.rows} AND ${cell} NOTNULL LIMIT 100`)
       ).flat();
     }
-    surveys.push({ ...column, sample: values.filter((text) => !isMissingMarker(text)), fits: [] });
+    const markers = values.filter(isMissing);
+    surveys.push({
+      ...column,
+      sample: markers.length ? values.filter((text) => !isMissing(text)) : values,
+      markers,
+      fits: [],
+    });
   }
   await survey(body, surveys);
   const proven = new Set(surveys.map(({ proves }) => proves));
+  const chosen = new Map<Survey, Fit>();
+  for (const column of surveys) {
+    const fit = column.fits.length > 1 ? settle(column, proven, grid) : column.fits[0];
+    if (fit) chosen.set(column, fit);
+  }
+  const digits = await measureDigits(body, chosen);
   const typed: TypedColumn[] = [];
   for (const column of surveys) {
-    const isNested = grid.nestedColumns?.has(column.index) && column.sample.length > 0;
-    typed.push(isNested ? await typeNested(body, column) : await typeColumn(body, column, proven));
+    const fit = chosen.get(column);
+    const isNested = grid.nestedColumns?.has(column.index) && column.sample.length > 0 && !column.told;
+    // With no rows to go by, a column has no type, so that it can be both summed and searched.
+    if (opening.length === 0 && !column.told) typed.push({ ...column, value: "NULL", notes: [] });
+    else if (isNested) typed.push(await typeNested(body, column));
+    else typed.push(await (fit ? typeColumn(body, column, fit, digits.get(column)) : withoutFit(body, column)));
   }
-  return typed;
+  return { typed, notes: mergeColumnNotes(typed) };
 }

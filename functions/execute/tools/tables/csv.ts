@@ -50,8 +50,8 @@ function findSeparator(text: string): string {
   return best && !isColumnOfNumbers && (splitsFirstLine || best.score > 0.6) ? best.separator : NO_SEPARATOR;
 }
 
-export function openDelimited({ bytes, name }: OpenedFile): DelimitedText {
-  const decoded = decodeText(bytes, name);
+export function openDelimited({ bytes, name }: OpenedFile, encoding?: string): DelimitedText {
+  const decoded = decodeText(bytes, name, encoding);
   const content = withoutFence(tidyText(decoded.text))
     .replace(/\r\n?/g, "\n")
     // The parser takes a quote for text if a space stands between it and the end of its cell.

@@ -36,15 +36,18 @@ export function columnList({ columns }: NamedTable, spell: Spelling, room: numbe
   return within(typed, room);
 }
 
-function profileTable(table: NamedTable, spell: Spelling): string {
-  const { names, sheet, rowCount, columns, sample, notes } = table;
+/** `earlier` are the tables that have been described. */
+function profileTable(table: NamedTable, earlier: NamedTable[], spell: Spelling): string {
+  const { names, sheet, rowCount, columns, sample } = table;
+  const twin = table.notes.length > 0 && earlier.find((other) => other.notes.join() === table.notes.join());
+  const notes = twin ? [`as for ${spell(twin.names[0] ?? "")}`] : table.notes;
   const size = `${counted(rowCount, "row")}, ${counted(columns.length, "column")}`;
   const heading = `  table ${spell(names[0] ?? "")}${sheet ? ` (sheet ${sheet})` : ""}: ${size}`;
   const noted = notes.length
     ? [
         `    notes: ${within(
-          notes.map((note) => clip(note, 200)),
-          330,
+          notes.map((note) => clip(note, 260)),
+          400,
           " ",
         )}`,
       ]
@@ -80,7 +83,7 @@ export async function profileTables(
     .map(({ names, rowCount }) => `${spell(names[0] ?? "")} (${counted(rowCount, "row")})`);
   return [
     `${file.name}: for sql`,
-    ...tables.slice(0, TABLES_IN_FULL).map((table) => profileTable(table, spell)),
+    ...tables.slice(0, TABLES_IN_FULL).map((table, at) => profileTable(table, tables.slice(0, at), spell)),
     ...(others.length ? [`  more tables (see DESCRIBE and SHOW TABLES): ${within(others, 800)}`] : []),
   ].join("\n");
 }

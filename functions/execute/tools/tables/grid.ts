@@ -5,6 +5,7 @@ import { ErrandError } from "../../../../shared/errors.ts";
 import { counted } from "../../../../shared/text.ts";
 import { type Cell, csvLine, MAX_COLUMNS, tidyText } from "./cells.ts";
 import { type Database, literal } from "./duckdb.ts";
+import type { Row } from "./header.ts";
 
 /**
  * Describes the table `grid`: every cell of a file as trimmed text or NULL, in columns c0, c1 and so on. A last column,
@@ -13,6 +14,8 @@ import { type Database, literal } from "./duckdb.ts";
 export type Grid = {
   width: number;
   notes: string[];
+  /** All of its rows, where they are few and already at hand. */
+  rows?: GridRow[];
   /** For delimited text. */
   separator?: string;
   /** For formats that type their cells: the columns with numbers, and whether any has a fraction. */
@@ -22,27 +25,45 @@ export type Grid = {
   nestedColumns?: Set<number>;
 };
 
-/** SQL for all the cells of a row of the grid. */
-export const CELLS = "* EXCLUDE (length)";
+/** `id` is the row's place in the file, from 0. */
+export type GridRow = { id: number; length: number; cells: Row };
+
+/** A table of up to this many rows is looked at whole, which spares most queries. */
+export const SAMPLE_ROWS = 500;
+
+/** `clauses` follow FROM. */
+export async function gridRows(db: Database, clauses: string): Promise<GridRow[]> {
+  const rows = await db.rows<[number, number, ...Row]>(
+    `SELECT rowid::DOUBLE, length, * EXCLUDE (length) FROM grid ${clauses}`,
+  );
+  return rows.map(([id, length, ...cells]) => ({ id, length, cells }));
+}
 
 /** Asked apart, as a subquery would call for ORDER BY, and sorting the widest rows takes more memory than there is. */
 export async function lastRowId(db: Database): Promise<number> {
   return (await db.rows<[number | null]>("SELECT max(rowid)::DOUBLE FROM grid"))[0]?.[0] ?? -1;
 }
 
+const BLANKS = " \t\n\u3000";
+const PADDING = new RegExp(`^[\r${BLANKS}]+|(?<![\r${BLANKS}])[\r${BLANKS}]+$`, "g");
+
 /** `trim` costs more than reading the file does, so it is kept for the cells that need it. */
 function trimmed(cell: string): string {
-  const blanks = [..." \t\n\u3000"];
+  const blanks = [...BLANKS];
   const ends = blanks.map((blank) => `ends_with(${cell}, '${blank}')`).join(" OR ");
   const isPadded = `${cell} < '!' OR starts_with(${cell}, '\u3000') OR ${ends}`;
   return `CASE WHEN ${cell} = '' THEN NULL WHEN ${isPadded} THEN nullif(trim(${cell}, '\r${blanks.join("")}'), '') ELSE ${cell} END`;
 }
 
-export async function stageFile(db: Database, path: string, width: number, options: string): Promise<void> {
+function columnNames(width: number): string[] {
   if (width > MAX_COLUMNS) {
     throw new ErrandError("file_too_large", `A table has ${counted(width, "column")}; the limit is ${MAX_COLUMNS}.`);
   }
-  const columns = Array.from({ length: width }, (_, index) => `c${index}`);
+  return Array.from({ length: width }, (_, index) => `c${index}`);
+}
+
+export async function stageFile(db: Database, path: string, width: number, options: string): Promise<void> {
+  const columns = columnNames(width);
   const lengths = columns.map((column, index) => `WHEN ${column} IS NOT NULL THEN ${index + 1}`).reverse();
   // No unquoted cell can be a carriage return, so only the cells that a short row lacks are read as NULL.
   await db.rows(`
@@ -77,6 +98,27 @@ export async function stageRows(db: Database, rows: Iterable<Cell[]> | AsyncIter
   return width;
 }
 
+/** Setting up DuckDB's CSV reader costs more than all else that a small sheet needs. */
+async function stageFew(db: Database, source: Cell[][]): Promise<Pick<Grid, "width" | "rows">> {
+  const width = Math.max(1, ...source.map((row) => row.length));
+  const columns = columnNames(width);
+  await db.rows(`CREATE OR REPLACE TABLE grid (${columns.map((column) => `${column} VARCHAR`)}, length INTEGER)`);
+  const text = (cell: Cell = null): string | null =>
+    (typeof cell === "string" ? tidyText(cell).replace(PADDING, "") : String(cell ?? "")) || null;
+  const rows = source.map((row, id) => ({ id, length: row.length, cells: columns.map((_, at) => text(row[at])) }));
+  const appender = await db.connection.createAppender("grid");
+  for (const { length, cells } of rows) {
+    for (const cell of cells) {
+      if (cell === null) appender.appendNull();
+      else appender.appendVarchar(cell);
+    }
+    appender.appendInteger(length);
+    appender.endRow();
+  }
+  appender.closeSync();
+  return { width, rows };
+}
+
 export async function stageCells(db: Database, rows: Cell[][], notes: string[]): Promise<Grid> {
   const numberColumns: Grid["numberColumns"] = new Map();
   for (const row of rows) {
@@ -85,5 +127,6 @@ export async function stageCells(db: Database, rows: Cell[][], notes: string[]):
       numberColumns.set(index, Number.isInteger(cell) ? "whole" : "fraction");
     });
   }
-  return { width: await stageRows(db, rows), notes, numberColumns };
+  const staged = rows.length < SAMPLE_ROWS ? await stageFew(db, rows) : { width: await stageRows(db, rows) };
+  return { ...staged, notes, numberColumns };
 }

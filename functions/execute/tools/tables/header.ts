@@ -27,12 +27,12 @@ export function isFigure(cell: string | null | undefined): boolean {
   return (kindOf(cell) ?? "text") !== "text";
 }
 
-function isAllText(row: Row = []): boolean {
+export function isAllText(row: Row = []): boolean {
   return !row.some(isFigure);
 }
 
 /** The kind of figure that nearly all of a column holds, if any. */
-function figuresIn(rows: Row[], column: number): Kind | undefined {
+export function figuresIn(rows: Row[], column: number): Kind | undefined {
   const kinds = rows.flatMap((row) => kindOf(row[column]) ?? []);
   const figures = kinds.filter((kind) => kind !== "text");
   if (figures.length === 0 || figures.length < kinds.length * 0.8) return undefined;
@@ -87,6 +87,7 @@ function findHeaderRow(rows: Row[]): number {
   const groupsColumns = hasRepeats(row) || filled(row).length < filled(next).length;
   const nextIsHeader =
     isAllText(next) &&
+    new Set(filled(next)).size > 1 &&
     filled(next).length >= filled(row).length &&
     columnsNamedOverFigures(next, rows.slice(at + 2)) > 1;
   return groupsColumns && nextIsHeader ? at + 1 : at;
@@ -102,37 +103,25 @@ function withGroups(labels: Row, groups: Row): Row {
   });
 }
 
-function isUnitsRow(row: Row = [], below: Row[]): boolean {
-  const isUnit = (cell: string | null, column: number): boolean =>
-    cell === null || /^[([（].*[)\]）]$/.test(cell) || (cell.length <= 12 && figuresIn(below, column) !== undefined);
-  // A dash stands for "no unit", but a row of nothing else is a row of missing values.
-  const hasUnit = filled(row).some((cell) => !isMissingMarker(cell) || (cell === "-" && row.includes(null)));
-  return isAllText(row) && hasUnit && row.every(isUnit) && below.length > 0;
+function notesOnRowsAbove(rows: Row[]): string[] {
+  const skipped = rows.filter((row) => filled(row).length > 0);
+  if (skipped.length === 0) return [];
+  const mayBeData = skipped.some((row) => row.some((cell) => kindOf(cell) === "number"));
+  const hint = mayBeData ? " If that is data, give load_table the headerRow." : "";
+  return [`Left out ${counted(skipped.length, "row")} above the table: ${listed(skipped.map(quotedRow), 3)}.${hint}`];
 }
 
 /** `rows` are the opening rows of a file. */
 export function findHeader(rows: Row[]): Header {
   const at = findHeaderRow(rows);
   const row = rows[at] ?? [];
-  const skipped = rows.slice(0, at).filter((above) => filled(above).length > 0);
-  const notes = skipped.length
-    ? [`Left out ${counted(skipped.length, "row")} above the table: ${listed(skipped.map(quotedRow), 3)}.`]
-    : [];
+  const notes = notesOnRowsAbove(rows.slice(0, at));
   if (!isHeader(row, rows.slice(at + 1))) {
-    const note = `The first row, ${quotedRow(row)}, looks like data, so columns are named column_1, column_2 and so on.`;
+    const note = `The first row, ${quotedRow(row)}, looks like data, so columns are named column_1, column_2 and so on. If it is the header, give load_table the headerRow.`;
     return { labels: [], firstRow: at, notes: [...notes, note] };
   }
   const groups = rows[at - 1] ?? [];
-  const labels = filled(groups).length > 1 ? withGroups(row, groups) : row;
-  if (!isUnitsRow(rows[at + 1], rows.slice(at + 2))) return { labels, firstRow: at + 1, notes };
-  const units = labels.flatMap((label, column) =>
-    rows[at + 1]?.[column] ? [`${label} in ${rows[at + 1]?.[column]}`] : [],
-  );
-  return {
-    labels,
-    firstRow: at + 2,
-    notes: [...notes, `Took the row under the header for units: ${listed(units, 10)}.`],
-  };
+  return { labels: filled(groups).length > 1 ? withGroups(row, groups) : row, firstRow: at + 1, notes };
 }
 
 /** Unique without regard to case, as SQL needs. */

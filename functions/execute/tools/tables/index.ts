@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LOAD_TABLE, type TableLoad } from "../../../../shared/task/table-loads.ts";
 import { jsonObjectSchema } from "../../../../shared/validation.ts";
 import type { BuiltinGroup, Tool } from "../builtin.ts";
 
@@ -16,4 +17,31 @@ const sql: Tool<z.infer<typeof parameters>> = {
   run: async ({ query }, context) => (await import("./query.ts")).runQuery(query, context),
 };
 
-export const tableTools: BuiltinGroup = () => [sql];
+const loadParameters = z.strictObject({
+  file: z.union([z.string(), z.object({ id: z.string().optional(), name: z.string().optional() })]),
+  name: z.string().trim().min(1).max(200).optional(),
+  sheet: z.union([z.string(), z.int().positive()]).optional(),
+  headerRow: z.int().nonnegative().optional(),
+  encoding: z.string().optional(),
+  types: z.record(z.string(), z.string().max(100)).optional(),
+  keepTotals: z.boolean().optional(),
+  keepAll: z.boolean().optional(),
+  skipRows: z.array(z.int().positive()).optional(),
+  missing: z.array(z.string()).optional(),
+});
+export type LoadArguments = z.infer<typeof loadParameters>;
+/** How to read a table, whatever it is called. */
+export type LoadOptions = Omit<LoadArguments, "file" | "name">;
+export type LoadResult = TableLoad["result"];
+
+const loadTable: Tool<LoadArguments> = {
+  name: LOAD_TABLE,
+  description:
+    'Only if a table was misread: reloads it for sql. headerRow counts from 1 (0: none). types: {column: "text", "number", "decimal comma", "DD/MM/YY"…}.',
+  parameters: loadParameters,
+  // This keeps its place among the plan's lines, and needs no approval.
+  effect: "file",
+  run: async (args, context) => (await import("./load-table.ts")).loadTable(args, context),
+};
+
+export const tableTools: BuiltinGroup = () => [sql, loadTable];

@@ -71,8 +71,8 @@ function recordsOfObject(object: JsonObject): Json[] {
 }
 
 /** The longest list comes first. */
-export function findRecords(file: OpenedFile): RecordList[] {
-  const decoded = decodeText(file.bytes, file.name);
+export function findRecords(file: OpenedFile, encoding?: string): RecordList[] {
+  const decoded = decodeText(file.bytes, file.name, encoding);
   const text = withoutFence(decoded.text).trim();
   if (!text) throw unreadable(file.name, "is empty.");
   const notes = new Set(decoded.notes);

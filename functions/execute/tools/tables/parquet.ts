@@ -3,15 +3,17 @@ import { join } from "node:path";
 import { counted } from "../../../../shared/text.ts";
 import type { Extracted } from "../files/extract.ts";
 import { MAX_UNZIPPED_BYTES, type OpenedFile, UNZIPPED_LIMIT } from "../files/format.ts";
-import { encrypted, tooLarge, unreadable } from "../files/wording.ts";
+import { badOption, encrypted, tooLarge, unreadable } from "../files/wording.ts";
 import { MAX_CELLS } from "./cells.ts";
-import { type Database, literal, withDatabase } from "./duckdb.ts";
+import { type Database, identifier, literal, withDatabase } from "./duckdb.ts";
+import type { LoadOptions } from "./index.ts";
+import type { Shape } from "./shape.ts";
 
 /** Columns of repeated values take next to no room, so bytes alone do not bound the work. */
 const MAX_VALUES = 10 * MAX_CELLS;
 
 /** Gives a SELECT that reads the file. */
-export async function stageParquet(db: Database, { bytes, name }: OpenedFile): Promise<string> {
+async function stageParquet(db: Database, { bytes, name }: OpenedFile): Promise<string> {
   const signature = bytes.toString("latin1", bytes.length - 4);
   if (signature === "PARE") throw encrypted(name);
   if (signature !== "PAR1") throw unreadable(name, "is corrupt or cut short: it does not end as Parquet does.");
@@ -23,6 +25,31 @@ export async function stageParquet(db: Database, { bytes, name }: OpenedFile): P
   if (size > MAX_UNZIPPED_BYTES) throw tooLarge(name, UNZIPPED_LIMIT);
   if (values > MAX_VALUES) throw tooLarge(name, counted(MAX_VALUES, "value"));
   return `SELECT * FROM read_parquet(${literal(path)})`;
+}
+
+/** Its columns keep their types, bar those that are told another. */
+export async function shapeParquet(db: Database, file: OpenedFile, told: LoadOptions = {}): Promise<Shape> {
+  if (told.headerRow !== undefined || told.skipRows) {
+    throw badOption("A Parquet file names its own columns and holds only data: leave out headerRow and skipRows.");
+  }
+  const select = await stageParquet(db, file);
+  if (!told.types) return { select, notes: [] };
+  const [{ typeColumns }, { withToldTypes }] = await Promise.all([import("./columns.ts"), import("./told-types.ts")]);
+  const names = (await db.rows<[string]>(`SELECT column_name FROM (DESCRIBE ${select})`)).flat();
+  const columns = withToldTypes(
+    names.map((name, index) => ({ name, index })),
+    told.types,
+  );
+  const cells = columns.map(({ name, index, told }) => `${identifier(name)}${told ? "::VARCHAR" : ""} AS c${index}`);
+  await db.rows(`CREATE TABLE grid AS SELECT ${cells}, ${names.length} AS length FROM (${select})`);
+  const grid = { width: names.length, notes: [], separator: "," };
+  const retyped = columns.filter((column) => column.told);
+  const { typed, notes } = await typeColumns(db, grid, retyped, [], told.missing);
+  const values = columns.map(
+    ({ name, index }) =>
+      `${typed.find((column) => column.index === index)?.value ?? `grid.c${index}`} AS ${identifier(name)}`,
+  );
+  return { select: `SELECT ${values} FROM grid`, notes };
 }
 
 export function parquetText(file: OpenedFile): Promise<Extracted> {

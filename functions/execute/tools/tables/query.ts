@@ -1,26 +1,63 @@
-import type { ToolContext } from "../../../../shared/config/tool.ts";
 import { ErrandError, messageOf } from "../../../../shared/errors.ts";
+import type { BuiltinContext } from "../builtin.ts";
 import { withLoader } from "./cache.ts";
-import { type Catalog, failureMessages, mayOwn, type NamedTable, notesOn, openCatalog } from "./catalog.ts";
+import { type Catalog, failureMessages, mayOwn, type NamedTable, openCatalog } from "./catalog.ts";
 import { columnList, sqlSpelling, within } from "./describe.ts";
 import { type Database, identifier, literal, withDatabase } from "./duckdb.ts";
 import type { SqlResult } from "./index.ts";
-import { tableFiles } from "./names.ts";
+import { currentLoads } from "./load-table.ts";
+import { type TableFile, tableFiles } from "./names.ts";
+import { notesOn } from "./notes.ts";
 import { readResult } from "./result.ts";
 import { parseStatement } from "./statement.ts";
 
+/** The type that a DECIMAL of this scale has in a query. */
+type Widening = (scale: number) => string;
+
+/** Any narrower, and DuckDB multiplies in 18 digits, which two amounts can overflow. */
+const WIDEST: Widening = (scale) => `DECIMAL(38,${scale})`;
+/** DuckDB cuts the median of DECIMALs to their scale, so that 1.01 and 1.02 would give 1.01. */
+const FINER: Widening = (scale) => `DECIMAL(38,${scale > 18 ? scale : scale + 6})`;
+const DECIMAL_OVERFLOW =
+  /^(Out of Range|Conversion|Binder) Error: .*(Overflow.*DECIMAL|Needed scale|value "?[-\d.]+"? to (type )?DECIMAL\(38)/i;
+const INEXACT =
+  "A figure in the query needed more than 38 digits, so it was worked out in floating point, to about 15.";
+
+function views(tables: NamedTable[], paths: string[], widening: Widening): string[] {
+  return tables.flatMap(({ names, path, stored, columns }) => {
+    const casts = columns.flatMap(({ name, type }) => {
+      const scale = /^DECIMAL\(\d+, ?(\d+)\)$/.exec(type)?.[1];
+      const wanted = scale ? widening(Number(scale)) : type;
+      return wanted === type ? [] : [`${identifier(name)}::${wanted} AS ${identifier(name)}`];
+    });
+    const select = `SELECT * ${casts.length ? `REPLACE (${casts})` : ""} FROM "file/${paths.indexOf(path)}".${stored}`;
+    return names.map((name) => `CREATE OR REPLACE VIEW ${identifier(name)} AS ${select}`);
+  });
+}
+
 /** Each query has a database of its own, which holds only the caller's tables and can open nothing else. */
-async function attachAndLock(db: Database, tables: NamedTable[]): Promise<void> {
+async function runLocked(
+  db: Database,
+  tables: NamedTable[],
+  query: string,
+  widening: Widening,
+  signal: AbortSignal,
+): Promise<SqlResult> {
   const paths = [...new Set(tables.map(({ path }) => path))];
   const statements = [
     ...paths.map((path, index) => `ATTACH ${literal(path)} AS "file/${index}" (READ_ONLY)`),
-    ...tables.flatMap(({ names, path, stored }) =>
-      names.map((name) => `CREATE VIEW ${identifier(name)} AS FROM "file/${paths.indexOf(path)}".${stored}`),
-    ),
+    ...views(tables, paths, widening),
     "SET enable_external_access = false",
     "SET lock_configuration = true",
   ];
   await db.rows(statements.join(";"));
+  try {
+    return { ...(await readResult(db.connection, query, signal)), notes: [] };
+  } catch (error) {
+    if (tables.length === 0 || !DECIMAL_OVERFLOW.test(messageOf(error))) throw error;
+    await db.rows(views(tables, paths, () => "DOUBLE").join(";"));
+    return { ...(await readResult(db.connection, query, signal)), notes: [INEXACT] };
+  }
 }
 
 /** Says what exists, so that a model can repair its query. */
@@ -33,7 +70,10 @@ async function explain(error: unknown, catalog: Catalog): Promise<ErrandError> {
     .replace(/\s*Candidate functions:(\s*\w+\(.*)+/, "")
     .slice(0, 1000);
   // A column that was kept as text is the usual cause of a wrong type, and only its note says why it was.
-  const notes = catalog.tables.flatMap((table) => notesOn(table, "", catalog));
+  const notes = notesOn(
+    catalog.tables.map((table) => ({ table })),
+    catalog,
+  );
   const lines = [
     cause,
     ...notes.filter((note) => / as text: /.test(note)).slice(0, 5),
@@ -47,17 +87,19 @@ async function explain(error: unknown, catalog: Catalog): Promise<ErrandError> {
   return new ErrandError("bad_query", lines.join("\n"));
 }
 
-export function runQuery(query: string, { files, signal, note }: ToolContext): Promise<SqlResult> {
+export async function runQuery(query: string, context: BuiltinContext): Promise<SqlResult> {
+  const { files, signal, note } = context;
   const all = tableFiles(files.list());
+  const loads = await currentLoads(context, all);
   return withLoader(files, signal, (load) =>
     withDatabase(signal, async (db) => {
       let catalog: Catalog | undefined;
       try {
         const statement = await parseStatement(db, query);
-        const wanted = all.filter(
-          (source) => statement.listsTables || statement.tables.some((name) => mayOwn(source, name)),
-        );
-        const opened = await openCatalog(wanted, all, load);
+        const isWanted = (source: TableFile): boolean =>
+          statement.listsTables || statement.tables.some((name) => mayOwn(source, name));
+        const told = loads.filter(({ source, table }) => isWanted(source) || isWanted({ ...source, stem: table }));
+        const opened = await openCatalog(all.filter(isWanted), all, load, told);
         const used = statement.tables.flatMap((name) => {
           const table = opened.tables.find(({ names }) => names.some((known) => known.toLowerCase() === name));
           const failure = opened.failures.find(({ source }) => mayOwn(source, name));
@@ -65,9 +107,9 @@ export function runQuery(query: string, { files, signal, note }: ToolContext): P
           return table ? [{ table, name }] : [];
         });
         if (used.length > 0) catalog = opened;
-        await attachAndLock(db, opened.tables);
-        const result = await readResult(db.connection, query, signal);
-        const notes = [...new Set(used.flatMap(({ table, name }) => notesOn(table, name, opened)))];
+        const needed = statement.listsTables ? opened.tables : used.map(({ table }) => table);
+        const result = await runLocked(db, needed, query, statement.interpolates ? FINER : WIDEST, signal);
+        const notes = [...notesOn(used, opened), ...result.notes];
         for (const text of notes) note(text);
         return { ...result, notes };
       } catch (error) {
@@ -75,7 +117,7 @@ export function runQuery(query: string, { files, signal, note }: ToolContext): P
         // DuckDB's errors are plain. Any other has its own message, or is a storage fault that may be retried.
         if ((error as Error).name !== "Error" || "code" in (error as Error)) throw error;
         const lacksTable = messageOf(error).startsWith("Catalog Error: Table");
-        throw await explain(error, catalog && !lacksTable ? catalog : await openCatalog(all, all, load));
+        throw await explain(error, catalog && !lacksTable ? catalog : await openCatalog(all, all, load, loads));
       }
     }),
   );

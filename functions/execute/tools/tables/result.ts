@@ -20,9 +20,13 @@ const TIMESTAMPS = [
 ];
 
 /** Drops the last-bit noise of binary sums, so that 0.1 + 0.2 is 0.3. A number of up to 15 digits is never changed. */
-function withoutNoise(value: number): number {
+export function withoutNoise(value: number): number {
   const short = Number(value.toPrecision(12));
   return !Number.isInteger(value) && Math.abs(short - value) <= Math.abs(value) * 4 * Number.EPSILON ? short : value;
+}
+
+export function significantDigits(number: string): string {
+  return number.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
 }
 
 export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
@@ -30,8 +34,10 @@ export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
   if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   if (value === null) return null;
   if (value instanceof DuckDBDecimalValue) {
-    const number = Number(String(value));
-    return Math.abs(number) > Number.MAX_SAFE_INTEGER ? String(value) : number;
+    const text = String(value);
+    const number = Number(text);
+    const isExact = text.length < 16 || significantDigits(text) === significantDigits(String(number));
+    return isExact && Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : text;
   }
   // The library would print this in the machine's time zone.
   if (value instanceof DuckDBTimestampTZValue)

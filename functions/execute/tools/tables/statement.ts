@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from "../../../../shared/json.ts
 import { type Database, literal } from "./duckdb.ts";
 
 /** `tables` are in lower case. SHOW TABLES and information_schema need every file loaded. */
-export type Statement = { tables: string[]; listsTables: boolean };
+export type Statement = { tables: string[]; listsTables: boolean; interpolates: boolean };
 
 type Parsed = { statements?: Json[]; error_type?: string; error_message?: string };
 
@@ -36,6 +36,7 @@ export async function parseStatement(db: Database, query: string): Promise<State
   const tables = nodes.filter(({ type }) => type === "BASE_TABLE");
   return {
     tables: [...new Set(tables.map((node) => String(node.table_name).toLowerCase()))],
+    interpolates: nodes.some((node) => /^(median|mad|(quantile|percentile)_cont)$/i.test(String(node.function_name))),
     listsTables:
       nodes.some(({ type, query: subject }) => type === "SHOW_REF" && !subject) ||
       tables.some((node) => /information_schema|sqlite_master/i.test(JSON.stringify(node.qualified_name))),
