@@ -31,7 +31,7 @@ describe("decimals", () => {
   it.each<[string, string, unknown[][]]>([
     ["c,a / A,100.10 / A,200.20 / A,-300.30", "SELECT c FROM t GROUP BY c HAVING sum(a) <> 0", []],
     ["p,q,r / 99999999.99,5000000,0.0825", "SELECT p * q * r FROM t", [[41249999995875]]],
-    ["p,q / 123456789.12,1234567.5", "SELECT p * q * q FROM t", [["188167518477518841828.0000"]]],
+    ["p,q / 123456789.12,1234567.5", "SELECT p * q * q FROM t", [["188167518477518841828.00"]]],
     [
       "a / 1.01 / 1.02",
       "SELECT median(a), quantile_cont(a, 0.25), avg(a), sum(a) / 2 FROM t",
@@ -47,6 +47,23 @@ describe("decimals", () => {
     [`a,b / ${repeated(600, () => "1.5,$1.5")} / 0.125,$0.125`, "SELECT sum(a), sum(b) FROM t", [[900.125, 900.125]]],
   ])("keep every digit: %#", async (text, query, rows) => {
     expect(await csv(text, query)).toMatchObject({ rows });
+  });
+
+  it.each<[string, unknown[]]>([
+    ["SELECT a FROM t UNION ALL SELECT b FROM t", [1.5, 1.54]],
+    ["SELECT sum(a) FROM t UNION ALL SELECT sum(b) FROM t", [1.5, 1.54]],
+    ["SELECT CASE WHEN q > 1 THEN b * q * 0.85 ELSE b * q END, greatest(a, b) FROM t", [3.927, 1.54]],
+    ["SELECT coalesce(sum(a) FILTER (q > 5), 0.005) FROM t", [0.005]],
+    ["SELECT round(sum(a)) FROM t UNION ALL SELECT sum(b) FROM t", [2, 1.54]],
+    ["SELECT round(b * 1.0825, 2), (b * 1.0825)::DECIMAL(38, 1), (b * q)::DECIMAL(9, 1) FROM t", [1.67, 1.7, 4.6]],
+  ])("are rounded only where the query says: %s", async (query, values) => {
+    expect((await csv("a,b,q / 1.5,1.54,3", query)).rows.flat()).toEqual(values);
+  });
+
+  it("are exact in JSON, however long or deep", async () => {
+    const text = '[{"big":12345678901234567.89,"o":{"a b":0.3,"items":[{"p":0.1},{"p":0.2}]}}]';
+    const query = 'SELECT big, o.items[1].p + o.items[2].p = o."a b", median(o.items[1].p) FROM t GROUP BY ALL';
+    expect((await tableOf(text, "json", query)).rows).toEqual([["12345678901234567.89", true, 0.1]]);
   });
 
   it("fall back on floating point past 38 digits, and say so", async () => {
@@ -91,7 +108,8 @@ describe("a column", () => {
     ["x", ["1.234.567", "12.000,50"], [1234567, 12000.5]],
     ["revenue", ["123 456 789", "223 456 789"], [123456789, 223456789]],
     ["phone bill", ["12.50", "3.20"], [12.5, 3.2]],
-    ["id", ["1", "2"], [1, 2]],
+    ["id", ["1.0", "2.0"], [1, 2]],
+    ["No.", ["1.", "2."], [1, 2]],
   ])("%s of %j is numbers", async (name, values, expected) => {
     expect((await column(name, values)).values).toEqual(expected);
   });
@@ -135,6 +153,7 @@ describe("totals", () => {
     ["customer,n / Acme,1 / Bolt,2 / Total Wine & More,3 / Zed,4", 10],
     ["company,rank,n / Shell,1,500 / BP,2,700 / Total,3,9100", 10_300],
     ["company,rank,n / Shell,1,500 / BP,2,700 / Total,3,650", 1850],
+    ["company,n / Shell,1 / BP,2 / Total,3 / Eni,4", 10],
     ["k,n / a,5000 / b,5000 / Total,10009", 20_009],
   ])("stay without it, and the note tells of the doubt: %#", async (text, sum) => {
     expect(await csv(text, SUM)).toMatchObject({

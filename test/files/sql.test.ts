@@ -82,7 +82,7 @@ describe("errors", () => {
   it.each(["FROM sale", "SELECT price FROM sales", "SELEC 1"])("say what exists: %s", async (query) => {
     await expect(sql(withSales(), query)).rejects.toMatchObject({
       code: "bad_query",
-      message: expect.stringContaining("sales(region VARCHAR, amount DECIMAL(38,1))"),
+      message: expect.stringContaining("sales(region VARCHAR, amount DECIMAL(19,1))"),
     });
   });
 

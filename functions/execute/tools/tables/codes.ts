@@ -45,13 +45,12 @@ export async function whyCode(
 
   if (!isAmount && all(IP_ADDRESS)) return code(sample[0], "an IP address");
   if (!isAmount && scale === 0 && all(/^\d{3}([ .])\d{3}\1\d{3}$|^\dE\d+$/)) return code(sample[0]);
-  const changed = sample.find((text) => String(Number(text)) !== text);
-  if (
-    changed &&
-    (CODE_NAME.test(name) || (scale === 0 && !isAmount && PHONE_NAME.test(name) && !changed.includes(",")))
-  ) {
-    return code(changed);
-  }
+  // The dot of a rank, as in "1.", is no loss.
+  const changed = sample.find((text) => String(Number(text)) !== text.replace(/\.$/, ""));
+  const isPhone = scale === 0 && !isAmount && PHONE_NAME.test(name) && /^\+|\d[ .]\d/.test(changed ?? "");
+  // Programs write a column of whole ids as 1.0, 2.0 once one is missing.
+  const isWholeId = /(^| )id$/.test(name) && all(/^\d+\.0$/);
+  if (changed && !isWholeId && (CODE_NAME.test(name) || isPhone)) return code(changed);
 
   // No version is negative or has a part like 05, and amounts with a fixed number of decimals lose nothing.
   const lengths = [...scales].filter(Boolean);

@@ -3,6 +3,7 @@ import { isMissingMarker } from "./cells.ts";
 import { whyCode } from "./codes.ts";
 import { type Database, literal } from "./duckdb.ts";
 import { type Grid, gridRows, SAMPLE_ROWS } from "./grid.ts";
+import { nestedValue } from "./nested.ts";
 import { type ColumnNote, mergeColumnNotes } from "./notes.ts";
 import { type Digits, digitsOf, measureDigits, numberType } from "./precision.ts";
 import { type Convention, matches, READINGS, type Reading, SHORT_YEAR_DATE } from "./readings.ts";
@@ -120,18 +121,6 @@ export function holds({ reading, scale }: TypedColumn, text: string): boolean {
   return matches(reading, text) && hasRoom;
 }
 
-/** Lists and objects become LIST and STRUCT where their shapes agree, and stay JSON where they do not. */
-async function typeNested({ db, rows }: Body, column: Column): Promise<TypedColumn> {
-  const cell = `c${column.index}`;
-  const [[shape] = []] = await db.rows<[string]>(`SELECT json_group_structure(${cell}::JSON)::VARCHAR FROM ${rows}`);
-  const typed = `from_json_strict(${cell}, ${literal((shape ?? "").replace(/"NULL"(?!:)/g, '"VARCHAR"').replace(/"UBIGINT"(?!:)/g, '"BIGINT"'))})`;
-  const value = await db.rows(`SELECT count(${typed}) FROM ${rows}`).then(
-    () => typed,
-    () => `${cell}::JSON`,
-  );
-  return { ...column, value, notes: [] };
-}
-
 /** `without` are the rows to pass over. `missing` takes the place of the usual markers of missing values. */
 export async function typeColumns(
   db: Database,
@@ -177,7 +166,7 @@ export async function typeColumns(
     const isNested = grid.nestedColumns?.has(column.index) && column.sample.length > 0 && !column.told;
     // With no rows to go by, a column has no type, so that it can be both summed and searched.
     if (opening.length === 0 && !column.told) typed.push({ ...column, value: "NULL", notes: [] });
-    else if (isNested) typed.push(await typeNested(body, column));
+    else if (isNested) typed.push({ ...column, value: await nestedValue(body, `c${column.index}`), notes: [] });
     else typed.push(await (fit ? typeColumn(body, column, fit, digits.get(column)) : withoutFit(body, column)));
   }
   return { typed, notes: mergeColumnNotes(typed) };

@@ -9,6 +9,7 @@ import { listed, quoted, tooLarge, unreadable } from "../files/wording.ts";
 import { type Cell, MAX_CELLS, withoutFence } from "./cells.ts";
 import type { Database } from "./duckdb.ts";
 import { type Grid, stageCells } from "./grid.ts";
+import { significantDigits } from "./result.ts";
 
 /** `path` is the keys that lead to the records. */
 export type RecordList = { path: string[]; records: Json[]; notes: string[] };
@@ -21,14 +22,27 @@ function isBalanced(text: string): boolean {
   return brackets.replace(/[[{]/g, "").length * 2 === brackets.length;
 }
 
+/** A decimal with more digits than a JavaScript number has is kept as text, and so reaches its column whole. */
+function parseKeepingDigits(text: string): Json {
+  const value = parseExactJson(text);
+  if (!/\d[\d.]{16}/.test(text)) return value;
+  const losesDigits = (token: string): boolean => {
+    const scale = token.length > 16 && /^-?\d+\.(\d{1,37})$/.exec(token)?.[1]?.length;
+    if (!scale || significantDigits(token) === significantDigits(String(Number(token)))) return false;
+    return Number(token).toFixed(scale) !== token;
+  };
+  const kept = text.replace(STRING_OR_NUMBER, (token) => (losesDigits(token) ? `"${token}"` : token));
+  return kept.length === text.length ? value : parseExactJson(kept);
+}
+
 function parseLeniently(text: string, notes: Set<string>): Json {
   try {
-    return parseExactJson(text);
+    return parseKeepingDigits(text);
   } catch (error) {
     // jsonrepair would also close text that was cut short, and hide the loss.
     if (!/[[{]/.test(text) || !isBalanced(text)) throw error;
     notes.add(REPAIRED);
-    return parseExactJson(jsonrepair(text.trim().replace(/,$/, "")));
+    return parseKeepingDigits(jsonrepair(text.trim().replace(/,$/, "")));
   }
 }
 

@@ -28,11 +28,16 @@ export function digitsOf(texts: string[], { convention }: Reading): Digits {
   return digits;
 }
 
+/** With under 19 digits DuckDB multiplies in 64 bits, which two amounts can overflow. With 38, it has none to spare. */
+export function decimalType(whole: number, scale: number): string {
+  return `DECIMAL(${Math.min(38, Math.max(19, whole + scale))},${scale})`;
+}
+
 /** Nothing, if no type holds every digit. */
 export function numberType({ whole, scale, significant, hasExponent }: Digits): string | undefined {
   if (hasExponent || (scale > MOST_EXACT_SCALE && significant <= DOUBLE_DIGITS)) return "DOUBLE";
   if (scale === 0 && whole <= 18) return "BIGINT";
-  return whole + scale <= 38 ? `DECIMAL(38,${scale})` : undefined;
+  return whole + scale <= 38 ? decimalType(whole, scale) : undefined;
 }
 
 /** For each column of numbers that may have a fraction. Of a long table, one cell of each shape is looked at. */

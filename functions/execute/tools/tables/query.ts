@@ -1,64 +1,15 @@
 import { ErrandError, messageOf } from "../../../../shared/errors.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { withLoader } from "./cache.ts";
-import { type Catalog, failureMessages, mayOwn, type NamedTable, openCatalog } from "./catalog.ts";
+import { type Catalog, failureMessages, mayOwn, openCatalog } from "./catalog.ts";
 import { columnList, sqlSpelling, within } from "./describe.ts";
-import { type Database, identifier, literal, withDatabase } from "./duckdb.ts";
+import { withDatabase } from "./duckdb.ts";
 import type { SqlResult } from "./index.ts";
 import { currentLoads } from "./load-table.ts";
 import { type TableFile, tableFiles } from "./names.ts";
 import { notesOn } from "./notes.ts";
-import { readResult } from "./result.ts";
 import { parseStatement } from "./statement.ts";
-
-/** The type that a DECIMAL of this scale has in a query. */
-type Widening = (scale: number) => string;
-
-/** Any narrower, and DuckDB multiplies in 18 digits, which two amounts can overflow. */
-const WIDEST: Widening = (scale) => `DECIMAL(38,${scale})`;
-/** DuckDB cuts the median of DECIMALs to their scale, so that 1.01 and 1.02 would give 1.01. */
-const FINER: Widening = (scale) => `DECIMAL(38,${scale > 18 ? scale : scale + 6})`;
-const DECIMAL_OVERFLOW =
-  /^(Out of Range|Conversion|Binder) Error: .*(Overflow.*DECIMAL|Needed scale|value "?[-\d.]+"? to (type )?DECIMAL\(38)/i;
-const INEXACT =
-  "A figure in the query needed more than 38 digits, so it was worked out in floating point, to about 15.";
-
-function views(tables: NamedTable[], paths: string[], widening: Widening): string[] {
-  return tables.flatMap(({ names, path, stored, columns }) => {
-    const casts = columns.flatMap(({ name, type }) => {
-      const scale = /^DECIMAL\(\d+, ?(\d+)\)$/.exec(type)?.[1];
-      const wanted = scale ? widening(Number(scale)) : type;
-      return wanted === type ? [] : [`${identifier(name)}::${wanted} AS ${identifier(name)}`];
-    });
-    const select = `SELECT * ${casts.length ? `REPLACE (${casts})` : ""} FROM "file/${paths.indexOf(path)}".${stored}`;
-    return names.map((name) => `CREATE OR REPLACE VIEW ${identifier(name)} AS ${select}`);
-  });
-}
-
-/** Each query has a database of its own, which holds only the caller's tables and can open nothing else. */
-async function runLocked(
-  db: Database,
-  tables: NamedTable[],
-  query: string,
-  widening: Widening,
-  signal: AbortSignal,
-): Promise<SqlResult> {
-  const paths = [...new Set(tables.map(({ path }) => path))];
-  const statements = [
-    ...paths.map((path, index) => `ATTACH ${literal(path)} AS "file/${index}" (READ_ONLY)`),
-    ...views(tables, paths, widening),
-    "SET enable_external_access = false",
-    "SET lock_configuration = true",
-  ];
-  await db.rows(statements.join(";"));
-  try {
-    return { ...(await readResult(db.connection, query, signal)), notes: [] };
-  } catch (error) {
-    if (tables.length === 0 || !DECIMAL_OVERFLOW.test(messageOf(error))) throw error;
-    await db.rows(views(tables, paths, () => "DOUBLE").join(";"));
-    return { ...(await readResult(db.connection, query, signal)), notes: [INEXACT] };
-  }
-}
+import { runOnViews } from "./views.ts";
 
 /** Says what exists, so that a model can repair its query. */
 async function explain(error: unknown, catalog: Catalog): Promise<ErrandError> {
@@ -108,7 +59,7 @@ export async function runQuery(query: string, context: BuiltinContext): Promise<
         });
         if (used.length > 0) catalog = opened;
         const needed = statement.listsTables ? opened.tables : used.map(({ table }) => table);
-        const result = await runLocked(db, needed, query, statement.interpolates ? FINER : WIDEST, signal);
+        const result = await runOnViews(db, needed, query, statement, signal);
         const notes = [...notesOn(used, opened), ...result.notes];
         for (const text of notes) note(text);
         return { ...result, notes };

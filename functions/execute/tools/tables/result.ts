@@ -37,7 +37,7 @@ export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
     const text = String(value);
     const number = Number(text);
     const isExact = text.length < 16 || significantDigits(text) === significantDigits(String(number));
-    return isExact && Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : text;
+    return isExact && Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : text.replace(/(\.\d{2,}?)0+$/, "$1");
   }
   // The library would print this in the machine's time zone.
   if (value instanceof DuckDBTimestampTZValue)

@@ -10,7 +10,7 @@ type Parsed = { statements?: Json[]; error_type?: string; error_message?: string
 /** Other table functions read files, run SQL from a string, or change settings. */
 const TABLE_FUNCTIONS = new Set(["range", "generate_series", "unnest", "json_each", "json_tree"]);
 
-function* nodesOf(value: Json): Generator<JsonObject> {
+export function* nodesOf(value: Json): Generator<JsonObject> {
   if (isObject(value)) yield value;
   if (typeof value === "object" && value !== null) for (const item of Object.values(value)) yield* nodesOf(item);
 }

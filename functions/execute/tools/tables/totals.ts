@@ -99,7 +99,7 @@ function convinces({ label, isLast, cells }: Candidate, proof: Proof, peers: num
   if (proof.namesGroup && (proof.rows > 1 || peers > 1)) return true;
   // In a financial statement "Total revenue" and "Total costs" are the very rows that people ask for.
   if (label.form === "after") return isLast && peers === 1 && proof.rows > 1 && proof.digits > 1;
-  return peers > 1 || (proof.rows > 1 && (label.form === "bare" || isLast || proof.digits > 2));
+  return peers > 1 || (proof.rows > 1 && (isLast || proof.digits > (label.form === "bare" ? 1 : 2)));
 }
 
 /** The candidates whose figures are the sums of their group, of the groups above, or of all rows. */
