@@ -6,6 +6,7 @@ import { filesAtHand } from "../task/conversation.ts";
 import { AGENT_PREFIX } from "../task/rounds.ts";
 import type { Shift } from "../task/shift.ts";
 import { failureOfRound, type Round, stepsOf } from "../task/state.ts";
+import { LOAD_TABLE, mayHaveTables } from "../task/table-loads.ts";
 import type { Assignment } from "./assignment.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { isOffered, routeTools } from "./shortlist.ts";
@@ -34,14 +35,15 @@ export async function offerTools(
   const fits = (tool: ToolSpec): boolean =>
     isOffered(tool, toolLists) && !(parent !== undefined && tool.name.startsWith(AGENT_PREFIX));
   const offered = [...catalogue.tools.values(), ...savedWorkflowSpecs(state)].filter(fits);
-  const hasFiles = filesAtHand(state, await shift.turns()).length > 0;
+  const files = filesAtHand(state, await shift.turns());
+  const hasFiles = files.length > 0;
   const routed = (await routedTools(shift, catalogue, assignment, thread)).filter(fits);
   const hasUrl = /https?:\/\//.test(assignment.goal);
   const mayResearch = hasFiles || hasUrl || offered.some(({ name }) => name === "db_query");
   const builtins = offered.filter(
     (tool) =>
       tool.shown === "always" ||
-      (tool.shown === "with_files" && hasFiles) ||
+      (tool.shown === "with_files" && (tool.name === LOAD_TABLE ? mayHaveTables(files) : hasFiles)) ||
       (tool.name === "report" && (mayResearch || room.native || state.task.request.output !== undefined)) ||
       (tool.name === "fetch_url" && hasUrl),
   );

@@ -26,6 +26,8 @@ export type Turn = {
   taskId: string;
   files: (FileInfo & { profile?: string })[];
   sources: (Source & { texts: Stored[] })[];
+  /** Its calls of load_table. */
+  tables?: { args: Stored; output: Stored; fileId: string; name: string; profile: string }[];
   /** The task's credentials, by their placeholders. */
   masks?: Record<string, string>;
 };

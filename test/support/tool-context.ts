@@ -79,6 +79,7 @@ export function toolContext(options: Options = {}): TestContext {
     reveal: async (text) => (typeof text === "string" ? text : secret(text.secret)),
     llm: options.llm ?? (() => Promise.reject(new ErrandError("no_model", "This test has no model."))),
     evidence: async () => ({ sources: sourced, results: options.results ?? [] }),
+    tableLoads: async () => [],
     note: (text) => void noted.push(text),
     source({ title, url, text = "" }) {
       const id = `s${sourced.length + 1}`;

@@ -12,6 +12,7 @@ import {
   type TaskState,
   threadOf,
 } from "../../../shared/task/state.ts";
+import { predatesLoad } from "../../../shared/task/table-loads.ts";
 import type { Call } from "./types.ts";
 
 // A replan takes the place of the plan before it, so it may pass through that plan's reads and writes again. A read from
@@ -43,7 +44,7 @@ export function recordedMatch(state: TaskState, call: Call): StepState | undefin
   return (
     alike.find((step) => wasDenied(step) && step.parent === parent) ??
     alike.find((step) => {
-      if (!isReplaced(step, call)) return false;
+      if (!isReplaced(step, call) || predatesLoad(state, step)) return false;
       if (step.writes) return mayHaveWritten(step) || (step.status === "failed" && step.starts > 0);
       return step.status === "completed" && !writeSince(state, step, (write) => hasPassed(state, round, write));
     })

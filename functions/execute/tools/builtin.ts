@@ -3,6 +3,7 @@ import type { Reveal } from "../../../shared/config/secret-text.ts";
 import type { ToolContext, ToolDefinition, ToolSpec } from "../../../shared/config/tool.ts";
 import type { Json, JsonObject } from "../../../shared/json.ts";
 import type { Evidence } from "../../../shared/task/evidence.ts";
+import type { TableLoad } from "../../../shared/task/table-loads.ts";
 
 export type BuiltinContext = ToolContext & {
   reveal: Reveal;
@@ -10,6 +11,8 @@ export type BuiltinContext = ToolContext & {
   llm(prompt: string, context?: Json, schema?: JsonObject): Promise<Json>;
   /** What a claim may rest on: the conversation's sources with their text, and the finished steps' results. */
   evidence(): Promise<Evidence>;
+  /** The conversation's finished calls of load_table, oldest first. */
+  tableLoads(): Promise<TableLoad[]>;
 };
 
 // biome-ignore lint/suspicious/noExplicitAny: tools of every argument type share one list
