@@ -1,25 +1,20 @@
-import { format, isDateFormat } from "numfmt";
 import { markdownTable } from "./markdown-table.ts";
 import type { Part } from "./office-package.ts";
-import { child, children, descendants, indexBy, isOn, isTrue, property, type XmlNode } from "./xml.ts";
+import { numberCell, parseFormat } from "./workbook/number-formats.ts";
+import { child, children, descendants, indexBy, isOn, property, type XmlNode } from "./xml.ts";
+import { isTrue } from "./xml-walk.ts";
 
 /** Texts by their place in a series, which may have gaps. */
 type Points = Map<number, string>;
 type Series = { name: string; levels: Points[]; values: Points; sizes?: Points };
 
-const DAYS_FROM_1900_TO_1904 = 1462;
 /** In one of Office's charts. */
 const MOST_SERIES = 255;
 
 function numberText(stored: string, code: string, is1904: boolean): string {
   const value = Number(stored);
   if (!stored || !Number.isFinite(value)) return stored;
-  if (!isDateFormat(code)) return String(Number.isInteger(value) ? value : Number(value.toPrecision(15)));
-  if (!/[dy]|mmm/i.test(code.replace(/"[^"]*"|\[[^\]]*\]/g, ""))) return format(code, value, { throws: false });
-  return format(
-    Number.isInteger(value) ? "yyyy-mm-dd" : "yyyy-mm-dd hh:mm:ss",
-    value + (is1904 ? DAYS_FROM_1900_TO_1904 : 0),
-  );
+  return String(numberCell(value, parseFormat(code), is1904));
 }
 
 function points(list: XmlNode | undefined, is1904: boolean, code?: string): Points {
@@ -60,7 +55,7 @@ function classicSeries(root: XmlNode): Series[] {
       (each) => each.name.endsWith("Ax") && property(each, "axId") === property(plot, "axId"),
     );
     const { formatCode = "General", sourceLinked } = child(axis, "numFmt")?.attributes ?? {};
-    const axisCode = !isTrue(sourceLinked) && isDateFormat(formatCode) ? formatCode : undefined;
+    const axisCode = !isTrue(sourceLinked) && parseFormat(formatCode).sections[0]?.date ? formatCode : undefined;
     const shared = all.length <= MOST_SERIES ? child(all[0], "cat") : undefined;
     const shown = new Set(children(plot, "ser"));
     return all.map((series) => {

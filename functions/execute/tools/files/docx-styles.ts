@@ -1,4 +1,5 @@
-import { child, children, indexBy, isTrue, property, type XmlNode } from "./xml.ts";
+import { child, children, indexBy, property, type XmlNode } from "./xml.ts";
+import { isTrue } from "./xml-walk.ts";
 
 const LONGEST_CHAIN = 50;
 

@@ -5,7 +5,8 @@ import type { Extracted } from "./extract.ts";
 import type { OpenedFile } from "./format.ts";
 import { numeral } from "./numerals.ts";
 import { openPackage, type Part } from "./office-package.ts";
-import { child, children, descendants, indexBy, isOn, isTrue, property, type XmlNode } from "./xml.ts";
+import { child, children, descendants, indexBy, isOn, property, type XmlNode } from "./xml.ts";
+import { isTrue } from "./xml-walk.ts";
 
 const NOTE_FORMATS = { footnote: "decimal", endnote: "lowerRoman", comment: "decimal" };
 type NoteKind = keyof typeof NOTE_FORMATS;

@@ -1,9 +1,8 @@
-import { posix } from "node:path";
+import { openArchive, type Relation, relationsOf } from "./archive.ts";
 import { MAX_UNZIPPED_BYTES, type OpenedFile, UNZIPPED_LIMIT } from "./format.ts";
-import { unzipParts } from "./office.ts";
 import { Omissions } from "./omissions.ts";
 import { tooLarge } from "./wording.ts";
-import { children, type XmlNode, xmlParser } from "./xml.ts";
+import { type XmlNode, xmlParser } from "./xml.ts";
 
 /** One XML part of a Word document or a deck, and the way to those that it refers to. */
 export type Part = {
@@ -18,38 +17,33 @@ export type Part = {
 
 /** Opens the main part. Others are parsed when first asked for. */
 export async function openPackage(file: OpenedFile, usualPath: string): Promise<Part> {
-  const stored = new Map([...(await unzipParts(file))].map(([path, bytes]) => [path.toLowerCase(), bytes]));
+  const archive = await openArchive(file);
   const parse = xmlParser(file.name);
   const omissions = new Omissions();
-  const opened = new Map<string, Part>();
+  const opened = new Map<string, { part: Part; size: number }>();
   let used = 0;
 
-  function relationsOf(path: string): Omit<Part, "root" | "omissions"> {
-    const folder = posix.dirname(path);
-    const listing = stored.get(posix.join(folder, "_rels", `${posix.basename(path)}.rels`));
-    const all = children(listing && parse(listing), "Relationship").map(({ attributes }) => attributes);
-    const ids = new Map(all.map((link) => [link.Id, link]));
-    const pathOf = (target = ""): string => posix.resolve("/", folder, target).slice(1).toLowerCase();
+  function linksOf(path: string): Omit<Part, "root" | "omissions"> {
+    const all = relationsOf(archive, path);
+    const ids = new Map<string | undefined, Relation>(all.map((link) => [link.id, link]));
     return {
-      byId(id) {
-        const target = pathOf(ids.get(id)?.Target);
-        // A part counts each time it is used, or a small file could show one chart without end.
-        used += stored.get(target)?.length ?? 0;
-        if (used > MAX_UNZIPPED_BYTES) throw tooLarge(file.name, UNZIPPED_LIMIT);
-        return open(target);
-      },
-      byType: (type) => open(pathOf(all.find((link) => link.Type?.endsWith(`/${type}`))?.Target)),
-      address: (id) => (ids.get(id)?.TargetMode === "External" ? ids.get(id)?.Target : undefined),
+      byId: (id) => open(ids.get(id)?.path, true),
+      byType: (type) => open(all.find((link) => link.type === type)?.path),
+      address: (id) => (ids.get(id)?.isExternal ? ids.get(id)?.target : undefined),
     };
   }
 
-  function open(path: string): Part | undefined {
-    const bytes = stored.get(path);
-    if (bytes && !opened.has(path)) opened.set(path, { root: parse(bytes), omissions, ...relationsOf(path) });
-    return opened.get(path);
+  function open(path = "", isCounted = false): Part | undefined {
+    const key = path.toLowerCase();
+    const bytes = key.endsWith(".xml") && !opened.has(key) && archive.read(path);
+    if (bytes) opened.set(key, { part: { root: parse(bytes), omissions, ...linksOf(path) }, size: bytes.length });
+    // A part counts each time it is used, or a small file could show one chart without end.
+    if (isCounted) used += opened.get(key)?.size ?? 0;
+    if (used > MAX_UNZIPPED_BYTES) throw tooLarge(file.name, UNZIPPED_LIMIT);
+    return opened.get(key)?.part;
   }
 
-  const main = relationsOf("").byType("officeDocument") ?? open(usualPath);
+  const main = linksOf("").byType("officeDocument") ?? open(usualPath);
   if (!main) throw new Error(`it has no ${usualPath}`);
   return main;
 }

@@ -6,7 +6,8 @@ import { gridOf, markdownTable } from "./markdown-table.ts";
 import { marked } from "./marks.ts";
 import { openPackage, type Part } from "./office-package.ts";
 import { listed, unreadable } from "./wording.ts";
-import { child, children, descendants, indexBy, isTrue, type XmlNode } from "./xml.ts";
+import { child, children, descendants, indexBy, type XmlNode } from "./xml.ts";
+import { isTrue } from "./xml-walk.ts";
 
 const placeholderOf = (shape: XmlNode): XmlNode["attributes"] | undefined =>
   child(shape.children[0], "nvPr", "ph")?.attributes;

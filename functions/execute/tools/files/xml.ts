@@ -1,18 +1,15 @@
-import { Parser } from "htmlparser2";
 import { tooLarge } from "./wording.ts";
+import { type Attributes, isTrue, localName, walk } from "./xml-walk.ts";
 
 /** Names are local, since each program picks its own namespace prefixes. */
 export type XmlNode = { name: string; attributes: Record<string, string>; children: XmlNode[]; text: string };
 
 const MOST_NODES = 4_000_000;
-const DEEPEST = 500;
 // Most elements have no attributes or no children, and sharing these halves a tree's memory.
 const NO_ATTRIBUTES: XmlNode["attributes"] = {};
 const NO_CHILDREN: XmlNode[] = [];
 
-const localName = (name: string): string => name.slice(name.indexOf(":") + 1);
-
-function localAttributes(written: Record<string, string>): XmlNode["attributes"] {
+function localAttributes(written: Attributes): XmlNode["attributes"] {
   let attributes = NO_ATTRIBUTES;
   for (const name in written) {
     if (name.startsWith("xml") || name.includes(":rsid")) continue;
@@ -29,34 +26,23 @@ export function xmlParser(fileName: string): (bytes: Buffer) => XmlNode {
   return (bytes) => {
     const top: XmlNode = { name: "", attributes: NO_ATTRIBUTES, children: [], text: "" };
     const open = [top];
-    const parser = new Parser(
-      {
-        onopentag(name, attributes) {
-          if (open.length > DEEPEST) throw new Error("its XML is nested too deeply");
-          const parent = open.at(-1) ?? top;
-          const node = {
-            name: localName(name),
-            attributes: localAttributes(attributes),
-            children: NO_CHILDREN,
-            text: "",
-          };
-          count += 1 + Object.keys(node.attributes).length;
-          if (count > MOST_NODES) throw tooLarge(fileName, `${MOST_NODES / 1e6} million XML elements and attributes`);
-          if (parent.children === NO_CHILDREN) parent.children = [node];
-          else if (parent.name !== "AlternateContent") parent.children.push(node);
-          open.push(node);
-        },
-        ontext(text) {
-          (open.at(-1) ?? top).text += text;
-        },
-        onclosetag: () => open.pop(),
+    walk(bytes, {
+      open(name, attributes) {
+        const parent = open.at(-1) ?? top;
+        const node = { name, attributes: localAttributes(attributes), children: NO_CHILDREN, text: "" };
+        count += 1 + Object.keys(node.attributes).length;
+        if (count > MOST_NODES) throw tooLarge(fileName, `${MOST_NODES / 1e6} million XML elements and attributes`);
+        if (parent.children === NO_CHILDREN) parent.children = [node];
+        else if (parent.name !== "AlternateContent") parent.children.push(node);
+        open.push(node);
       },
-      { xmlMode: true },
-    );
-    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-    parser.write(new TextDecoder(encoding).decode(bytes));
+      text(text) {
+        (open.at(-1) ?? top).text += text;
+      },
+      close: () => open.pop(),
+    });
     const [root] = top.children;
-    if (!root || open.length > 1) throw new Error("its XML is not complete");
+    if (!root) throw new Error("its XML is not complete");
     return root;
   };
 }
@@ -82,10 +68,6 @@ export function descendants(node: XmlNode | undefined, name: string, found: XmlN
 /** The `val` attribute at a path, which is how Office writes most properties. */
 export function property(node: XmlNode | undefined, ...path: string[]): string | undefined {
   return child(node, ...path)?.attributes.val;
-}
-
-export function isTrue(value: string | undefined): boolean {
-  return value === "1" || value === "true" || value === "on";
 }
 
 /** A switch is on when it is there, unless its value says otherwise. */

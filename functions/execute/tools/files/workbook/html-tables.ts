@@ -1,6 +1,6 @@
 import { Parser } from "htmlparser2";
+import type { Attributes } from "../xml-walk.ts";
 import { addressOf, type Budget, Draft } from "./draft.ts";
-import type { Attributes } from "./xml.ts";
 
 type Table = {
   draft: Draft;

@@ -1,5 +1,5 @@
+import type { Attributes, Visitor } from "../xml-walk.ts";
 import { GENERAL, type NumberFormat, parseFormat } from "./number-formats.ts";
-import type { Attributes, Visitor } from "./xml.ts";
 
 export type Styles = Required<Visitor> & {
   formatOf(cellStyle: string | undefined): NumberFormat;

@@ -1,8 +1,8 @@
 import { type Cell, MAX_COLUMNS } from "../../tables/cells.ts";
+import { type Attributes, isTrue, walk, withoutPrefixes } from "../xml-walk.ts";
 import { isoText } from "./dates.ts";
 import { addressOf, type Budget, Draft } from "./draft.ts";
 import { odsStyles } from "./ods-styles.ts";
-import { type Attributes, isTrue, walk, withoutPrefixes } from "./xml.ts";
 
 /** What paragraphs belong to: a cell, a comment or a shape. */
 type Holder = { name: string; depth: number; lines: string[] };

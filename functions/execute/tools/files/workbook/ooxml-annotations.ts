@@ -1,7 +1,7 @@
-import type { Archive, Relation } from "./archive.ts";
+import type { Archive, Relation } from "../archive.ts";
+import { walk } from "../xml-walk.ts";
 import type { Draft } from "./draft.ts";
 import { richText } from "./ooxml-text.ts";
-import { walk } from "./xml.ts";
 
 const OMITTED = new Map([
   ["pic", "picture"],

@@ -1,9 +1,9 @@
-import type { Relation } from "./archive.ts";
+import type { Relation } from "../archive.ts";
+import { type Attributes, isTrue, walk, withoutPrefixes } from "../xml-walk.ts";
 import { isoText } from "./dates.ts";
 import type { Draft } from "./draft.ts";
 import { GENERAL, type NumberFormat } from "./number-formats.ts";
 import { richText, unescaped } from "./ooxml-text.ts";
-import { type Attributes, isTrue, walk, withoutPrefixes } from "./xml.ts";
 
 /** What a workbook's sheets share. */
 export type Book = {

@@ -1,4 +1,4 @@
-import { type Visitor, walk } from "./xml.ts";
+import { type Visitor, walk } from "../xml-walk.ts";
 
 /** Excel writes characters that XML cannot hold as _x000D_. */
 export function unescaped(text: string): string {

@@ -1,10 +1,10 @@
-import { type Archive, relationsOf } from "./archive.ts";
+import { type Archive, relationsOf } from "../archive.ts";
+import { type Attributes, isTrue, walk, withoutPrefixes } from "../xml-walk.ts";
 import { type Budget, Draft } from "./draft.ts";
 import { builtInCode, type NumberFormat, parseFormat } from "./number-formats.ts";
 import { readAnnotations } from "./ooxml-annotations.ts";
 import { type Book, readSheet } from "./ooxml-sheet.ts";
 import { sharedStrings, unescaped } from "./ooxml-text.ts";
-import { type Attributes, isTrue, walk, withoutPrefixes } from "./xml.ts";
 
 /** The number format of each cell style. */
 function cellFormats(xml: Buffer | undefined): NumberFormat[] {

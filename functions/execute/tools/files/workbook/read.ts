@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
+import { openArchive, relationsOf } from "../archive.ts";
 import { isZip, type OpenedFile, openingText } from "../format.ts";
 import { encrypted, unreadable } from "../wording.ts";
-import { openArchive, relationsOf } from "./archive.ts";
 import { Budget, type Draft } from "./draft.ts";
 import { readOds } from "./ods.ts";
 import { readOoxml } from "./ooxml.ts";
@@ -17,9 +17,11 @@ async function readZipped(file: OpenedFile, budget: Budget): Promise<Draft[]> {
   if (archive.paths.includes("content.xml")) return readOds(["styles.xml", "content.xml"].map(archive.read), budget);
   const main = relationsOf(archive, "").find(({ type }) => type === "officeDocument")?.path ?? "xl/workbook.xml";
   if (!main.endsWith(".bin")) return readOoxml(archive, main, budget);
-  const [{ readLegacy }, { zipParts }] = await Promise.all([import("./legacy.ts"), import("../office.ts")]);
-  const parts = new Map(archive.paths.map((path) => [path, archive.read(path) ?? Buffer.alloc(0)]));
-  return readLegacy(zipParts(parts), file.name, budget);
+  const [{ readLegacy }, { zipSync }] = await Promise.all([import("./legacy.ts"), import("fflate")]);
+  // The library unzips with no cap, so it is given parts that have been counted.
+  const parts = Object.fromEntries(archive.paths.map((path) => [path, archive.read(path) ?? Buffer.alloc(0)]));
+  const zipped = zipSync(parts, { level: 0 });
+  return readLegacy(Buffer.from(zipped.buffer, zipped.byteOffset, zipped.length), file.name, budget);
 }
 
 async function readMarkup({ bytes, name }: OpenedFile, opening: string, budget: Budget): Promise<Draft[]> {

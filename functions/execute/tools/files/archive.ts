@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import { crc32, inflateRawSync } from "node:zlib";
 import yauzl from "yauzl";
-import { MAX_UNZIPPED_BYTES, type OpenedFile, UNZIPPED_LIMIT } from "../format.ts";
-import { encrypted, tooLarge } from "../wording.ts";
-import { walk } from "./xml.ts";
+import { MAX_UNZIPPED_BYTES, type OpenedFile, UNZIPPED_LIMIT } from "./format.ts";
+import { encrypted, tooLarge } from "./wording.ts";
+import { walk } from "./xml-walk.ts";
 
-/** A zip whose parts are unzipped one at a time, and found whatever their case, as Excel finds them. */
+/** A zip whose parts are unzipped one at a time, and found whatever their case, as Office finds them. */
 export type Archive = { paths: string[]; read(path: string | undefined): Buffer | undefined };
 /** `type` is the last word of the relationship's type, which strict and transitional files share. */
-export type Relation = { id: string; type: string; target: string; path: string };
+export type Relation = { id: string; type: string; target: string; path: string; isExternal: boolean };
 
 const MEDIA = /(^|\/)(media|pictures|embeddings)\//i;
 
@@ -56,10 +56,10 @@ export function relationsOf(archive: Archive, part: string): Relation[] {
   const folder = posix.dirname(part);
   const relations: Relation[] = [];
   walk(archive.read(posix.join(folder, "_rels", `${posix.basename(part)}.rels`)), {
-    open(name, { Id: id = "", Type = "", Target: target = "" }) {
+    open(name, { Id: id = "", Type = "", Target: target = "", TargetMode }) {
       if (name !== "Relationship") return;
       const path = posix.resolve("/", folder, target.replaceAll("\\", "/")).slice(1);
-      relations.push({ id, type: posix.basename(Type), target, path });
+      relations.push({ id, type: posix.basename(Type), target, path, isExternal: TargetMode === "External" });
     },
   });
   return relations;

@@ -7,7 +7,7 @@ export type Visitor = {
   close?(name: string): void;
 };
 
-const MAX_DEPTH = 256;
+const MAX_DEPTH = 500;
 
 function decoded(bytes: Buffer): string {
   const declared = /^<\?xml[^>]*encoding=["'](?!utf)([\w-]+)/i.exec(bytes.toString("latin1", 0, 100))?.[1];
@@ -16,7 +16,7 @@ function decoded(bytes: Buffer): string {
 }
 
 /** Each program picks its own namespace prefixes. */
-function localName(name: string): string {
+export function localName(name: string): string {
   return name.slice(name.indexOf(":") + 1);
 }
 
