@@ -218,3 +218,16 @@ describe("a PDF file", () => {
     ]);
   });
 });
+
+describe("a drawing in a PDF", () => {
+  it.each([
+    ["a line through words", "50 703 m 89 703 l S", "~~Fee 500~~ 350"],
+    ["a thin bar through a word", "70 702.5 17 .6 re f", "Fee ~~500~~ 350"],
+    ["an underline", "50 699 m 89 699 l S", "Fee 500 350"],
+    ["a rule across the page", "10 703 m 500 703 l S", "Fee 500 350"],
+    ["a tick", "36 704 m 39 700 l 45 709 l S", "✓ Fee 500 350"],
+    ["an arrowhead", "36 706 m 40 700 l 44 706 l S", "Fee 500 350"],
+  ])("that is %s is read as it is seen", async (_, drawing, expected) => {
+    expect(await textOf([at(50, 700, "Fee 500 350"), drawing])).toBe(expected);
+  });
+});

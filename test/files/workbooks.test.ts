@@ -345,3 +345,75 @@ describe("other kinds of workbook", () => {
     await expect(extractText(content, { name })).rejects.toThrow(message);
   });
 });
+
+describe("fonts that change a cell's meaning", () => {
+  const expected = {
+    rows: [["10⁶", "~~$500~~ $350", 7, "✓"]],
+    notes: ["Cells that are struck out in the workbook are included: C1."],
+  };
+
+  it("are read in .xlsx", async () => {
+    const look = `<styleSheet><fonts><font><strike val="0"/></font><font><strike/></font><font><name val="Wingdings"/></font></fonts>
+      <cellXfs><xf/><xf fontId="1"/><xf fontId="2"/></cellXfs></styleSheet>`;
+    const row = `<row><c t="inlineStr"><is><r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>6</t></r></is></c>
+      <c t="s" s="1"><v>0</v></c><c s="1"><v>7</v></c><c s="2" t="str"><v>ü</v></c></row>`;
+    const strings = "<sst><si><r><t>$500</t></r><r><rPr/><t> $350</t></r></si></sst>";
+    expect(await sheetOf(xlsx(row, { parts: { "book/look.xml": look, "text.xml": strings } }))).toMatchObject(expected);
+  });
+
+  it("are read in .ods", async () => {
+    const styles = Object.entries({
+      up: 'text-position="33% 58%"',
+      out: 'text-line-through-style="solid"',
+      sign: 'font-name="Wingdings"',
+    }).map(([name, font]) => `<style name="${name}"><text-properties ${font}/></style>`);
+    const row = `<table-row><table-cell><p>10<span style-name="up">6</span></p></table-cell>
+      <table-cell><p><span style-name="out">$500</span> $350</p></table-cell>
+      <table-cell style-name="out" value-type="float" value="7"/><table-cell style-name="sign"><p>ü</p></table-cell></table-row>`;
+    expect(await sheetOf(ods(row, styles.join("")), "t.ods")).toMatchObject(expected);
+  });
+
+  it("are read in a web page", async () => {
+    const html = "<html><table><tr><td>10<sup>6</sup><td><s>$500</s> $350<td><del>7</del></table></html>";
+    expect(await sheetOf(Buffer.from(html), "t.xls")).toMatchObject({
+      ...expected,
+      rows: [["10⁶", "~~$500~~ $350", "7"]],
+    });
+  });
+
+  it("are read in .xls, as are hidden columns", async () => {
+    const words = (...values: number[]) => Buffer.from(Uint16Array.from(values).buffer);
+    const record = (type: number, ...parts: (Buffer | string)[]) => {
+      const data = Buffer.concat(parts.map((part) => (typeof part === "string" ? Buffer.from(part, "latin1") : part)));
+      return Buffer.concat([words(type, data.length), data]);
+    };
+    const begin = (kind: number) => record(0x809, words(0x600, kind, 0, 0, 0, 0, 0, 0));
+    const font = (flags: number, rise: number, name = "Arial") =>
+      record(0x31, words(200, flags, 0, 400, rise, 0, 0, name.length), name);
+    const head = (offset: number) =>
+      Buffer.concat([
+        begin(5),
+        ...[font(0, 0), font(8, 0), font(0, 0, "Wingdings"), font(0, 0), font(0, 1)],
+        ...[0, 1, 2].map((id) => record(0xe0, words(id, 0, 0, 0, 0, 0, 0, 0, 0, 0))),
+        record(0x85, words(offset, 0, 0, 1), "S"),
+        record(0xfc, words(3, 0, 3, 0, 3), "\x08", words(1), "10"),
+        record(0x3c, "\x006", words(2, 5, 9), "\x08", words(1), "$500 $350", words(4, 0, 1), "\0ü"),
+        record(0x0a),
+      ]);
+    const sheet = [
+      begin(16),
+      record(0x7d, words(1, 1, 2000, 0, 1, 0)),
+      record(0xfd, words(0, 0, 0, 0, 0)),
+      record(0xfd, words(0, 1, 1, 1, 0)),
+      record(0x27e, words(0, 2, 1, 7 * 4 + 2, 0)),
+      record(0xfd, words(0, 3, 2, 2, 0)),
+      record(0x0a),
+    ];
+    const file = CFB.utils.cfb_new();
+    CFB.utils.cfb_add(file, "/Workbook", Buffer.concat([head(head(0).length), ...sheet]));
+    expect(await sheetOf(CFB.write(file, { type: "buffer" }), "t.xls")).toMatchObject({
+      ...expected,
+      notes: ["Columns that are hidden in the workbook are included.", ...expected.notes],
+    });
+  });
+});

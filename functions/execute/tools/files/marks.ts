@@ -60,9 +60,13 @@ export function checkBox(isTicked: boolean): string {
   return isTicked ? "☒" : "☐";
 }
 
+export function isSymbolFont(font: string): boolean {
+  return /^(symbol|wingdings( [23])?|webdings)$/i.test(font);
+}
+
 /** Fonts like Wingdings draw a tick for "ü". Office may store their codes moved up by F000. */
 export function inFont(text: string, font: string | undefined): string {
-  if (!font || !/^(symbol|wingdings( [23])?|webdings)$/i.test(font)) return text;
+  if (!font || !isSymbolFont(font)) return text;
   return text.replace(
     /[!-\xff\uf020-\uf0ff]/g,
     (letter) => codePoint(font, letter.charCodeAt(0) & 0xff)?.string ?? letter,

@@ -2,6 +2,7 @@ import { counted } from "../../../../shared/text.ts";
 import { type Cell, csvLine } from "../tables/cells.ts";
 import type { Extracted } from "./extract.ts";
 import type { OpenedFile } from "./format.ts";
+import { listed } from "./wording.ts";
 import type { Annotation, Draft } from "./workbook/draft.ts";
 import { applyMerges } from "./workbook/merges.ts";
 import { readDrafts } from "./workbook/read.ts";
@@ -19,6 +20,7 @@ function sheetOf(draft: Draft): Sheet {
     hidden && "The sheet is hidden in the workbook.",
     draft.hasHiddenRows && "Rows that are hidden or filtered out in the workbook are included.",
     draft.hasHiddenColumns && "Columns that are hidden in the workbook are included.",
+    draft.struck.length && `Cells that are struck out in the workbook are included: ${listed(draft.struck, 20)}.`,
     ...applyMerges(draft),
     uncomputed &&
       `No result is saved for ${counted(uncomputed, "formula")}, read as empty. Open the workbook and save it again.`,

@@ -19,6 +19,7 @@ export type Word = Span & {
   spaces: number;
   /** A form value or the like, which stands alone and whose text is already in reading order. */
   whole?: boolean;
+  struck?: boolean;
 };
 
 /** The box as it lies once the page is turned clockwise by `angle`. */

@@ -1,4 +1,5 @@
 import { readAnnotations } from "./annotations.ts";
+import { readDrawings } from "./drawings.ts";
 import { layOut } from "./layout.ts";
 import type { Pdfium } from "./pdfium.ts";
 import { readWords } from "./words.ts";
@@ -20,8 +21,9 @@ export function readPage(pdfium: Pdfium, document: number, form: number, index: 
   const textPage = api.FPDFText_LoadPage(page);
   const { words, unmapped, cropped } = readWords(pdfium, page, textPage);
   const { fields, comments } = readAnnotations(pdfium, page, textPage, form);
+  const ticks = words.length > 0 ? readDrawings(pdfium, page, words) : [];
   api.FPDFText_ClosePage(textPage);
   api.FPDF_ClosePage(page);
-  const text = [...layOut(words, fields, upright), ...comments].join("\n");
+  const text = [...layOut(words, [...fields, ...ticks], upright), ...comments].join("\n");
   return { text, printed: words.length > 0, damaged: false, unmapped, cropped };
 }

@@ -131,8 +131,10 @@ function textOf(words: Word[], fromRight: boolean): string {
     const anchor = leads ? next : base;
     const written = anchor ? beside(anchor, word) : word.text;
     if (written === word.text) base = word;
+    if (word.struck && !last?.struck) text += "~~";
     if (!RIGHT_TO_LEFT.test(written)) text += written;
     else text += word.whole ? logicalOrder(written, false) : reversed(written);
+    if (word.struck && !next?.struck) text += "~~";
   }
   return logicalOrder(text, fromRight);
 }

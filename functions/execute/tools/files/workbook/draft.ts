@@ -2,6 +2,7 @@ import { counted } from "../../../../../shared/text.ts";
 import { type Cell, MAX_CELLS } from "../../tables/cells.ts";
 import { MAX_UNZIPPED_BYTES, UNZIPPED_LIMIT } from "../format.ts";
 import { tooLarge } from "../wording.ts";
+import { type Font, type RichText, shown } from "./fonts.ts";
 import { type NumberFormat, numberCell } from "./number-formats.ts";
 
 /** Counted from zero, with both ends included. */
@@ -46,6 +47,8 @@ export class Draft {
   readonly omitted = new Map<string, number>();
   /** The columns with a number that is formatted as an amount. */
   readonly amountColumns = new Set<number>();
+  /** The addresses of cells that are struck out as a whole. */
+  readonly struck: string[] = [];
   hidden = false;
   hasHiddenRows = false;
   hasHiddenColumns = false;
@@ -75,6 +78,16 @@ export class Draft {
     this.reach(row, column);
     this.rows[row] ??= [];
     this.rows[row][column] = cell;
+  }
+
+  setText(row: number, column: number, content: RichText, font?: Font): void {
+    const { text, isStruck } = shown(content, font);
+    this.set(row, column, text);
+    if (isStruck && text.trim()) this.strike(row, column);
+  }
+
+  strike(row: number, column: number): void {
+    this.struck.push(addressOf(row, column));
   }
 
   setNumber(row: number, column: number, value: number, format: NumberFormat, is1904 = false): void {

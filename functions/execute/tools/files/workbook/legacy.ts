@@ -1,6 +1,7 @@
 import { type CellObject, CFB, read, SSF, set_cptable, type WorkBook, type WorkSheet } from "@e965/xlsx";
 import * as codePages from "@e965/xlsx/dist/cpexcel.full.mjs";
 import { encrypted } from "../wording.ts";
+import { biffStyles, inRuns, type SheetStyles } from "./biff-styles.ts";
 import { addressOf, type Budget, Draft } from "./draft.ts";
 import { builtInCode, type NumberFormat, parseFormat } from "./number-formats.ts";
 
@@ -51,20 +52,32 @@ function readDrawn(sheet: WorkSheet, draft: Draft): void {
   }
 }
 
+function stylesOf(content: Buffer | string): ((sheet: number) => SheetStyles) | undefined {
+  if (typeof content === "string" || content[0] !== 0xd0) return undefined;
+  const stream = Buffer.from(CFB.find(CFB.read(content, { type: "buffer" }), "/Workbook")?.content ?? []);
+  const isExcel97 = stream[5] === 6;
+  return isExcel97 ? biffStyles(stream) : undefined;
+}
+
 /** Reads .xls, .xlsb and Excel 2003 XML. */
 export function readLegacy(content: Buffer | string, name: string, budget: Budget): Draft[] {
   const book = parse(content, name);
   const is1904 = Boolean(book.Workbook?.WBProps?.date1904);
+  const sheetStyles = stylesOf(content);
   const formats = new Map<CellObject["z"], NumberFormat>();
 
-  function store(draft: Draft, row: number, column: number, { t: type, v: value, z: code, w, c, l }: CellObject): void {
+  function store(draft: Draft, row: number, column: number, cell: CellObject, styles?: SheetStyles): void {
+    const { t: type, v: value, z: code, w, c, l } = cell;
+    const look = styles?.lookOf(row, column);
+    if (look?.font.struck && typeof value !== "string") draft.strike(row, column);
     if (type === "e") draft.set(row, column, ERRORS[String(value)] ?? w ?? "#N/A");
     else if (typeof value === "number") {
       // Of the formats that the library lacks, Excel spells out all in an .xlsb but the East Asian dates.
       const format = formats.get(code) ?? parseFormat(String(code ?? (book.bookType === "xlsb" ? "yyyy" : "")));
       formats.set(code, format);
       draft.setNumber(row, column, value, format, is1904);
-    } else if (typeof value === "string" || typeof value === "boolean") draft.set(row, column, value);
+    } else if (typeof value === "string") draft.setText(row, column, inRuns(value, look?.starts), look?.font);
+    else if (typeof value === "boolean") draft.set(row, column, value);
     for (const comment of c ?? []) draft.annotate("comment", comment.t ?? "", addressOf(row, column));
     if (l?.Target && !l.Target.startsWith("#")) draft.annotate("link", l.Target, addressOf(row, column));
   }
@@ -80,12 +93,14 @@ export function readLegacy(content: Buffer | string, name: string, budget: Budge
       draft.omit(omitted);
       return draft;
     }
+    const styles = sheetStyles?.(index);
     // The lists are sparse, and as long as the farthest cell makes them.
     for (const [row, cells] of Object.entries<CellObject[]>(sheet["!data"] ?? [])) {
-      for (const [column, cell] of Object.entries(cells)) store(draft, Number(row), Number(column), cell);
+      for (const [column, cell] of Object.entries(cells)) store(draft, Number(row), Number(column), cell, styles);
       if (sheet["!rows"]?.[Number(row)]?.hidden) draft.hasHiddenRows = true;
     }
     for (const { s, e } of sheet["!merges"] ?? []) draft.merges.push({ top: s.r, left: s.c, bottom: e.r, right: e.c });
+    draft.hasHiddenColumns = styles !== undefined && styles.firstHiddenColumn < draft.width;
     readDrawn(sheet, draft);
     return draft;
   });

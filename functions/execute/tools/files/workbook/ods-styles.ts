@@ -1,8 +1,11 @@
 import type { Attributes, Visitor } from "../xml-walk.ts";
+import type { Font } from "./fonts.ts";
 import { GENERAL, type NumberFormat, parseFormat } from "./number-formats.ts";
 
 export type Styles = Required<Visitor> & {
   formatOf(cellStyle: string | undefined): NumberFormat;
+  /** Only what the style itself says, since the rest is inherited. */
+  fontOf(style: string | undefined): Font | undefined;
   isHidden(tableStyle: string | undefined): boolean;
 };
 
@@ -16,10 +19,21 @@ const CODES = new Map([
 const MAX_DIGITS = 100;
 const MAX_PARENTS = 20;
 
+function describedFont(attributes: Attributes): Font {
+  const { "font-name": name, "text-line-through-style": line, "text-position": position } = attributes;
+  const rise = Number.parseFloat(position?.replace("super", "1").replace("sub", "-1") ?? "");
+  return {
+    ...(name && { name: name.replace(/(?<=[a-z])\d+$/, "") }),
+    ...(line && { struck: line !== "none" }),
+    ...(position && { superscript: rise > 0, subscript: rise < 0 }),
+  };
+}
+
 /** Gathers the styles of an OpenDocument file, with each number style as the code that Excel would have for it. */
 export function odsStyles(): Styles {
   const styles = new Map<string | undefined, Attributes>();
   const formats = new Map<string | undefined, NumberFormat>();
+  const fonts = new Map<string | undefined, Font>();
   const hidden = new Set<string | undefined>();
   let current: string | undefined;
   let code = "";
@@ -31,7 +45,11 @@ export function odsStyles(): Styles {
         current = attributes.name;
         code = "";
         if (name === "style") styles.set(current, attributes);
-      } else if (CODES.has(name)) formats.set(attributes.name, parseFormat(CODES.get(name) ?? ""));
+      } else if (CODES.has(name)) {
+        current = attributes.name;
+        formats.set(current, parseFormat(CODES.get(name) ?? ""));
+      } else if (name === "default-style") current = "";
+      else if (name === "text-properties" && styles.has(current)) fonts.set(current, describedFont(attributes));
       else if (name === "table-properties" && attributes.display === "false") hidden.add(current);
       else if (name === "text" || name === "embedded-text")
         literal = { text: "", position: Number(attributes.position) };
@@ -62,6 +80,7 @@ export function odsStyles(): Styles {
       }
       return formats.get(style?.["data-style-name"]) ?? GENERAL;
     },
+    fontOf: (style) => fonts.get(style),
     isHidden: (tableStyle) => hidden.has(tableStyle),
   };
 }

@@ -2,10 +2,11 @@ import { type Cell, MAX_COLUMNS } from "../../tables/cells.ts";
 import { type Attributes, isTrue, walk, withoutPrefixes } from "../xml-walk.ts";
 import { isoText } from "./dates.ts";
 import { addressOf, type Budget, Draft } from "./draft.ts";
+import { type Font, markedText, type RichText, type Run } from "./fonts.ts";
 import { odsStyles } from "./ods-styles.ts";
 
 /** What paragraphs belong to: a cell, a comment or a shape. */
-type Holder = { name: string; depth: number; lines: string[] };
+type Holder = { name: string; depth: number; runs: Run[] };
 
 const CELL = /^(covered-)?table-cell$/;
 const SHAPE = /^(annotation|frame|custom-shape|rect|ellipse|caption|line|connector|polygon|path)$/;
@@ -50,6 +51,7 @@ export function readOds(parts: (Buffer | undefined)[], budget: Budget): Draft[] 
   const styles = odsStyles();
   const drafts: Draft[] = [];
   const holders: Holder[] = [];
+  const spans: Font[] = [];
   let draft: Draft | undefined;
   let columns: { start: number; end: number; attributes: Attributes }[] = [];
   let columnStyles: (string | undefined)[] = [];
@@ -62,14 +64,19 @@ export function readOds(parts: (Buffer | undefined)[], budget: Budget): Draft[] 
   let skipped: number | undefined;
 
   function append(text: string): void {
-    const lines = holders.at(-1)?.lines;
-    if (lines && paragraphs > 0) lines.push(`${lines.pop() ?? ""}${text}`);
+    if (paragraphs > 0) holders.at(-1)?.runs.push({ text, font: spans.at(-1) });
   }
 
-  function store(sheet: Draft, text: string): void {
+  function styleAt(at: number): string | undefined {
+    return cell["style-name"] ?? rowAttributes["default-cell-style-name"] ?? columnStyles[at];
+  }
+
+  function store(sheet: Draft, runs: Run[]): void {
+    const text = runs.map((run) => run.text).join("");
     const [down, across] = [countOf(rowAttributes["number-rows-repeated"]), countOf(cell["number-columns-repeated"])];
     const [tall, wide] = [countOf(cell["number-rows-spanned"]), countOf(cell["number-columns-spanned"])];
     const content = contentOf(cell, text);
+    const rich: RichText = runs.some(({ font }) => font) ? runs : text;
     const left = column;
     column += across;
     if (content === "") return;
@@ -77,11 +84,12 @@ export function readOds(parts: (Buffer | undefined)[], budget: Budget): Draft[] 
     if (tall * wide > 1) sheet.merges.push({ top: row, left, bottom: row + tall - 1, right: left + wide - 1 });
     if ((rowAttributes.visibility ?? "visible") !== "visible") sheet.hasHiddenRows = true;
     for (let at = left; at < column; at++) {
-      const format = styles.formatOf(
-        cell["style-name"] ?? rowAttributes["default-cell-style-name"] ?? columnStyles[at],
-      );
+      const format = styles.formatOf(styleAt(at));
+      const font = styles.fontOf(styleAt(at));
       for (let line = row; line < row + down; line++) {
-        if (typeof content === "number") sheet.setNumber(line, at, content, format, is1904);
+        if (font?.struck && content !== text) sheet.strike(line, at);
+        if (content === text) sheet.setText(line, at, rich, font);
+        else if (typeof content === "number") sheet.setNumber(line, at, content, format, is1904);
         else sheet.set(line, at, content);
       }
     }
@@ -89,11 +97,15 @@ export function readOds(parts: (Buffer | undefined)[], budget: Budget): Draft[] 
 
   function openInTable(sheet: Draft, name: string, attributes: Attributes): void {
     if (name === "p" || name === "h") {
-      holders.at(-1)?.lines.push("");
+      const runs = holders.at(-1)?.runs;
+      runs?.push({ text: runs.length > 0 ? "\n" : "" });
       paragraphs++;
+    } else if (name === "span") {
+      const inherited = spans.at(-1) ?? (CELL.test(holders.at(-1)?.name ?? "") ? styles.fontOf(styleAt(column)) : {});
+      spans.push({ ...inherited, ...styles.fontOf(attributes["style-name"]) });
     } else if (CELL.test(name)) {
       cell = attributes;
-      holders.push({ name, depth, lines: [] });
+      holders.push({ name, depth, runs: [] });
     } else if (name === "table-row") {
       rowAttributes = attributes;
       column = 0;
@@ -103,7 +115,7 @@ export function readOds(parts: (Buffer | undefined)[], budget: Budget): Draft[] 
       columns.push({ start, end, attributes });
       for (let at = start; at < Math.min(end, MAX_COLUMNS); at++)
         columnStyles[at] = attributes["default-cell-style-name"];
-    } else if (SHAPE.test(name)) holders.push({ name, depth, lines: [] });
+    } else if (SHAPE.test(name)) holders.push({ name, depth, runs: [] });
     else if (SPACES.has(name)) {
       budget.spend("characters", countOf(attributes.c));
       append(SPACES.get(name)?.repeat(countOf(attributes.c)) ?? "");
@@ -120,14 +132,14 @@ export function readOds(parts: (Buffer | undefined)[], budget: Budget): Draft[] 
   function closeInTable(sheet: Draft, name: string): void {
     const holder = holders.at(-1)?.depth === depth ? holders.pop() : undefined;
     if (holder) {
-      const text = holder.lines.join("\n");
-      if (name === "annotation") sheet.annotate("comment", text, addressOf(row, column));
-      else if (!CELL.test(name)) sheet.annotate("text box", text);
+      if (name === "annotation") sheet.annotate("comment", markedText(holder.runs), addressOf(row, column));
+      else if (!CELL.test(name)) sheet.annotate("text box", markedText(holder.runs));
       else {
-        if (cell.formula && !cell["value-type"] && holder.lines.length === 0) sheet.uncomputed++;
-        store(sheet, text);
+        if (cell.formula && !cell["value-type"] && holder.runs.length === 0) sheet.uncomputed++;
+        store(sheet, holder.runs);
       }
     } else if (name === "p" || name === "h") paragraphs--;
+    else if (name === "span") spans.pop();
     else if (name === "table-row") row += countOf(rowAttributes["number-rows-repeated"]);
     else if (name === "table") {
       sheet.hasHiddenColumns = columns.some(

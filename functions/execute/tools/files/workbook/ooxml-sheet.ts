@@ -2,12 +2,14 @@ import type { Relation } from "../archive.ts";
 import { type Attributes, isTrue, walk, withoutPrefixes } from "../xml-walk.ts";
 import { isoText } from "./dates.ts";
 import type { Draft } from "./draft.ts";
+import type { Font, RichText } from "./fonts.ts";
 import { GENERAL, type NumberFormat } from "./number-formats.ts";
 import { richText, unescaped } from "./ooxml-text.ts";
 
 /** What a workbook's sheets share. */
 export type Book = {
-  strings: string[];
+  strings: RichText[];
+  fonts: (Font | undefined)[];
   formats: NumberFormat[];
   is1904: boolean;
   /** The formulas saved as 0, for as long as they may all be placeholders. */
@@ -40,7 +42,7 @@ export function readSheet(xml: Buffer, book: Book, relations: Relation[], draft:
   let hasFormula = false;
 
   function store({ t: type = "n", s: style, vm }: Attributes): void {
-    const text = inline.take();
+    const text = inline.takeRich();
     const stored = value?.trim() ?? "";
     if (hasFormula && stored === "0") book.zeros?.push({ draft, row, column });
     else if (hasFormula && stored) book.zeros = undefined;
@@ -50,12 +52,14 @@ export function readSheet(xml: Buffer, book: Book, relations: Relation[], draft:
     }
     if (isHiddenRow) draft.hasHiddenRows = true;
     const format = book.formats[Number(style ?? 0)] ?? GENERAL;
+    const font = book.fonts[Number(style ?? 0)];
+    const isText = type === "s" || type === "inlineStr" || type === "str" || !stored;
+    if (font?.struck && !isText) draft.strike(row, column);
     if (type === "s" && stored) {
       const shared = book.strings[Number(stored)];
       if (shared === undefined) throw new Error(`the sheet ${draft.name} refers to text that is missing`);
-      draft.set(row, column, shared);
-    } else if (type === "inlineStr" || type === "str" || !stored)
-      draft.set(row, column, text || unescaped(value ?? ""));
+      draft.setText(row, column, shared, font);
+    } else if (isText) draft.setText(row, column, text || unescaped(value ?? ""), font);
     else if (type === "b") draft.set(row, column, isTrue(stored));
     else if (type === "d") draft.set(row, column, isoText(stored, format.sections[0]?.date));
     // The error is only what older programs show in its place.

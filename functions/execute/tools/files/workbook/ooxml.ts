@@ -1,32 +1,42 @@
 import { type Archive, relationsOf } from "../archive.ts";
 import { type Attributes, isTrue, walk, withoutPrefixes } from "../xml-walk.ts";
 import { type Budget, Draft } from "./draft.ts";
+import type { Font } from "./fonts.ts";
 import { builtInCode, type NumberFormat, parseFormat } from "./number-formats.ts";
 import { readAnnotations } from "./ooxml-annotations.ts";
 import { type Book, readSheet } from "./ooxml-sheet.ts";
-import { sharedStrings, unescaped } from "./ooxml-text.ts";
+import { describeFont, sharedStrings, unescaped } from "./ooxml-text.ts";
 
-/** The number format of each cell style. */
-function cellFormats(xml: Buffer | undefined): NumberFormat[] {
+/** The number format and font of each cell style. */
+function cellStyles(xml: Buffer | undefined): Pick<Book, "formats" | "fonts"> {
+  const fonts: Font[] = [];
+  const fontIds: number[] = [];
   const byId = new Map<number, NumberFormat>();
   const ids: number[] = [];
   // Conditional formats and named styles have elements of the same names.
   let list = "";
   walk(xml, {
-    open(name, { numFmtId = "0", formatCode = "" }) {
-      if (name === "numFmts" || name === "cellXfs") list = name;
+    open(name, attributes) {
+      const { numFmtId = "0", fontId = "0", formatCode = "" } = attributes;
+      if (name === "numFmts" || name === "cellXfs" || name === "fonts") list = name;
+      else if (name === "font" && list === "fonts") fonts.push({});
+      else if (list === "fonts") describeFont(fonts.at(-1) ?? {}, name, attributes);
       else if (name === "numFmt" && list === "numFmts") byId.set(Number(numFmtId), parseFormat(formatCode));
-      else if (name === "xf" && list === "cellXfs") ids.push(Number(numFmtId));
+      else if (name === "xf" && list === "cellXfs") {
+        ids.push(Number(numFmtId));
+        fontIds.push(Number(fontId));
+      }
     },
     close(name) {
       if (name === list) list = "";
     },
   });
-  return ids.map((id) => {
+  const formats = ids.map((id) => {
     const format = byId.get(id) ?? parseFormat(builtInCode(id));
     byId.set(id, format);
     return format;
   });
+  return { formats, fonts: fontIds.map((id) => fonts[id]) };
 }
 
 /** Reads .xlsx and its kin, transitional or strict. */
@@ -37,7 +47,7 @@ export function readOoxml(archive: Archive, path: string, budget: Budget): Draft
     archive.read(relations.find((relation) => relation.type === type)?.path) ?? archive.read(`xl/${type}.xml`);
   const book: Book = {
     strings: sharedStrings(part("sharedStrings")),
-    formats: cellFormats(part("styles")),
+    ...cellStyles(part("styles")),
     is1904: false,
   };
   const sheets: Attributes[] = [];
