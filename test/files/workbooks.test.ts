@@ -365,10 +365,11 @@ describe("fonts that change a cell's meaning", () => {
     const styles = Object.entries({
       up: 'text-position="33% 58%"',
       out: 'text-line-through-style="solid"',
+      cut: 'text-line-through-type="single"',
       sign: 'font-name="Wingdings"',
     }).map(([name, font]) => `<style name="${name}"><text-properties ${font}/></style>`);
     const row = `<table-row><table-cell><p>10<span style-name="up">6</span></p></table-cell>
-      <table-cell><p><span style-name="out">$500</span> $350</p></table-cell>
+      <table-cell><p><span style-name="cut">$500</span> $350</p></table-cell>
       <table-cell style-name="out" value-type="float" value="7"/><table-cell style-name="sign"><p>ü</p></table-cell></table-row>`;
     expect(await sheetOf(ods(row, styles.join("")), "t.ods")).toMatchObject(expected);
   });

@@ -20,7 +20,8 @@ const MAX_DIGITS = 100;
 const MAX_PARENTS = 20;
 
 function describedFont(attributes: Attributes): Font {
-  const { "font-name": name, "text-line-through-style": line, "text-position": position } = attributes;
+  const { "font-name": name, "text-position": position } = attributes;
+  const line = attributes["text-line-through-style"] ?? attributes["text-line-through-type"];
   const rise = Number.parseFloat(position?.replace("super", "1").replace("sub", "-1") ?? "");
   return {
     ...(name && { name: name.replace(/(?<=[a-z])\d+$/, "") }),
