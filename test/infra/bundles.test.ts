@@ -28,7 +28,7 @@ vi.setConfig({ testTimeout: 180_000 });
 
 const LAMBDA_UNPACKED_BYTES = 250 * 2 ** 20;
 const TOOL_LIBRARIES =
-  /node_modules\/(@duckdb|@embedpdf|dingbat-to-unicode|numfmt|htmlparser2|docx|pptxgenjs|(read|write)-excel-file|vega|defuddle|linkedom|nodemailer|pg|libpg-query|playwright-core|@modelcontextprotocol|@aws-sdk\/client-(lambda|sesv2))\//g;
+  /node_modules\/(@duckdb|@embedpdf|dingbat-to-unicode|htmlparser2|docx|pptxgenjs|(read|write)-excel-file|vega|defuddle|linkedom|nodemailer|pg|libpg-query|playwright-core|@modelcontextprotocol|@aws-sdk\/client-(lambda|sesv2))\//g;
 
 const configFor = (site: string) => `import { readFileSync } from "node:fs";
 import { defineTool } from "errand";
