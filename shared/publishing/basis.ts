@@ -1,6 +1,7 @@
 import { fingerprint, isObject, type Json, type JsonObject } from "../json.ts";
 import { valuesLeftBy } from "../planning/findings.ts";
 import type { Journal } from "../store/journal.ts";
+import { isSuperseded } from "../task/file-changes.ts";
 import {
   isSettled,
   lineageOf,
@@ -12,6 +13,7 @@ import {
   type TaskState,
   threadOf,
 } from "../task/state.ts";
+import { LOAD_TABLE } from "../task/table-loads.ts";
 import { asText } from "../text.ts";
 import { sliceOf } from "./slice.ts";
 
@@ -61,7 +63,7 @@ export async function unreportedQueries(journal: Journal): Promise<StepState[]> 
   const { state } = journal;
   const behind = (await reportsOf(journal)).flatMap(({ step }) => stepsBehindStep(state, step));
   const reported = new Set(await readsAmong(journal, behind));
-  return standingSteps(state).filter((step) => isQuery(step) && !reported.has(step));
+  return standingSteps(state).filter((step) => isQuery(step) && !reported.has(step) && !isSuperseded(state, step));
 }
 
 /** The reports that plans have made. */
@@ -122,9 +124,29 @@ export async function notesBehindReport(journal: Journal, args: JsonObject): Pro
       roundOf(state, step.round).by === "system" ? stepsBehindOwed(journal, args) : stepsBehindStep(state, step),
     ),
   );
+  const reads = await readsAmong(journal, behind.flat());
+  const outdated = await outdatedNotes(journal);
+  return (await journal.hider()).value((await notesOf(journal, reads)).filter((note) => !outdated.includes(note)));
+}
+
+async function notesOf(journal: Journal, steps: StepState[]): Promise<string[]> {
   const notes = new Set<string>();
-  for (const { output } of await readsAmong(journal, behind.flat())) {
+  for (const { output } of steps) {
     for (const note of notesIn(output && (await journal.loadRedacted(output)))) notes.add(note);
   }
-  return (await journal.hider()).value([...notes]);
+  return [...notes];
+}
+
+/** The notes of tables as they were before they were loaded again, which only superseded calls gave. */
+export async function outdatedNotes(journal: Journal): Promise<string[]> {
+  const { state } = journal;
+  const reads = [...state.steps.values()].filter(({ tool }) => NOTING_TOOLS.has(tool) || tool === LOAD_TABLE);
+  const superseded = new Set(reads.filter((step) => isSuperseded(state, step)));
+  const notes = await notesOf(journal, [...superseded]);
+  if (notes.length === 0) return [];
+  const standing = await notesOf(
+    journal,
+    reads.filter((step) => !superseded.has(step)),
+  );
+  return notes.filter((note) => !standing.includes(note));
 }

@@ -13,6 +13,7 @@ import { nextRoundNumber, wholeRound } from "../task/rounds.ts";
 import type { Shift } from "../task/shift.ts";
 import { type Round, threadOf } from "../task/state.ts";
 import { judgeFailedWrites } from "../task/undone-writes.ts";
+import { outdatedNotes } from "./basis.ts";
 import { owedReport } from "./owed-report.ts";
 
 export type Outcome = { answer?: string; result?: Json };
@@ -60,6 +61,7 @@ export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal)
       value === undefined ? undefined : journal.store(value),
     ),
   );
+  const outdated = await outdatedNotes(journal);
   const hide = await journal.hider();
   const publishing = journal.append((state): TaskRecord[] => {
     if (shift.isOver(state) || state.answered || threadOf(state).length !== thread.length) return [];
@@ -68,6 +70,7 @@ export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal)
         ? [{ type: "answer_text", round: last.round, text: hide.text(outcome.answer) } as const]
         : []),
       ...[...(checked?.notes ?? []), ...(report?.notes ?? [])].map((text) => ({ type: "note", text }) as const),
+      ...outdated.map((text) => ({ type: "note", text, outdated: true }) as const),
       ...(checked?.inherited ?? []),
       ...verdict,
       { type: "answered", answer, result, byModel: last.form === "answer" },

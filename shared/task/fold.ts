@@ -117,7 +117,8 @@ export function apply(state: TaskState, entry: Entry): void {
       }
       break;
     case "note":
-      state.notes.add(entry.text);
+      if (entry.outdated) state.notes.delete(entry.text);
+      else state.notes.add(entry.text);
       break;
     case "usage":
       addUsage(state, entry);

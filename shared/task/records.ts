@@ -135,7 +135,8 @@ export type TaskRecord =
   | ({ type: "decided" } & Pick<Task["decisions"][number], "pendingId" | "decision" | "by" | "reason">)
   | ({ type: "file" } & FileInfo)
   | { type: "sources"; sources: Source[]; texts: Stored }
-  | { type: "note"; text: string }
+  /** `outdated` takes back an earlier note. */
+  | { type: "note"; text: string; outdated?: boolean }
   | { type: "alert"; error: Failure }
   | ({ type: "usage"; round?: number } & Partial<Usage>)
   /** A model is shown no credential, so what only looks like one in an answer `byModel` is not masked. */

@@ -51,14 +51,6 @@ export async function tableLoads({ services, journal, turns }: Shift): Promise<T
   );
 }
 
-/** Whether a table has been loaded since this query or load, so that a replan must run it again. */
-export function predatesLoad(state: TaskState, step: StepState): boolean {
-  if (step.writes || (step.tool !== "sql" && step.tool !== LOAD_TABLE)) return false;
-  const order = [...state.steps.values()];
-  const last = loadSteps(state).at(-1);
-  return last !== undefined && !last.writes && order.indexOf(last) > order.indexOf(step);
-}
-
 /** A file's profile, with each table that an earlier turn loaded in place of what had been assumed. */
 export function withLoads(file: Turn["files"][number], turns: Turn[]): Turn["files"][number] {
   const loads = turns.flatMap(({ tables = [] }) => tables).filter(({ fileId }) => fileId === file.id);

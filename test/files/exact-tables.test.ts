@@ -30,6 +30,13 @@ describe("decimals", () => {
 
   it.each<[string, string, unknown[][]]>([
     ["c,a / A,100.10 / A,200.20 / A,-300.30", "SELECT c FROM t GROUP BY c HAVING sum(a) <> 0", []],
+    ["a,r / 123456789.12,1.2345671", "SELECT a * r FROM t", [[Number("152415690.119189952")]]],
+    ["debit / 10.5 / 10.50 / 2.25", "SELECT sum(debit) FROM t", [[23.25]]],
+    [
+      "a / 19.99",
+      "WITH RECURSIVE r(n, b) AS (SELECT 0, a FROM t UNION ALL SELECT n + 1, b * 1.005 FROM r WHERE n < 2) SELECT max(b) FROM r",
+      [[20.19039975]],
+    ],
     ["p,q,r / 99999999.99,5000000,0.0825", "SELECT p * q * r FROM t", [[41249999995875]]],
     ["p,q / 123456789.12,1234567.5", "SELECT p * q * q FROM t", [["188167518477518841828.00"]]],
     [

@@ -103,6 +103,17 @@ it("takes out totals that do not add up, and values that mean missing, when told
 });
 
 it.each([
+  ["1.5", "-999", 2],
+  ["1.5", "-999", 600],
+  ["$2", "0", 2],
+  ["2024-01-02", "1900-01-01", 2],
+])("among values like %s, %s is missing when told to be", async (value, marker, count) => {
+  const text = `k,v\n${`a,${value}\n`.repeat(count)}b,${marker}\n`;
+  const { rows } = await loaded(text, { missing: [marker] }, "SELECT count(v), count(*) FROM t");
+  expect(rows).toEqual([[count, count + 1]]);
+});
+
+it.each([
   [{ headerRow: 9 }, /Row 9 is not in the file/],
   [{ sheet: "Data" }, /no sheet "Data"/],
   [{ encoding: "klingon" }, /not an encoding/],
@@ -162,6 +173,45 @@ describe("in a task", () => {
     const errand = await startErrand({}, { model: [plan(QUERY, "found.rows[5].n.x;"), plan(LOAD, QUERY, ANSWER)] });
     const files = [(await errand.client.upload("t.csv", TOTALLED)).id];
     expect((await errand.client.run({ input: "Sum every row", files })).answer).toBe("22");
+  });
+
+  const WRITE = (n) => `write_file({ name: "t.csv", text: "n\\n" + ${n} });`;
+  const FAIL = "found.rows[5].n.x;";
+  const DOUBLE = WRITE("found.rows[0].n * 2");
+  it.each([
+    ["reads a file that it has replaced afresh", [QUERY, FAIL], [WRITE(7), QUERY], "7"],
+    ["reads a file that the failed plan replaced afresh", [QUERY, DOUBLE, FAIL], [QUERY], "22"],
+    ["keeps a read from before a write that it names again", [QUERY, DOUBLE, FAIL], [QUERY, DOUBLE], "11"],
+    ["writes again what has been overwritten", [WRITE(1), WRITE(2), QUERY, FAIL], [WRITE(1), QUERY], "1"],
+  ])("a replan %s", async (_, first, second, answer) => {
+    const errand = await startErrand({}, { model: [plan(...first), plan(...second, ANSWER)] });
+    const files = [(await errand.client.upload("t.csv", TOTALLED)).id];
+    expect((await errand.client.run({ input: "Sum", files })).answer).toBe(answer);
+  });
+
+  it.each([
+    ["drops the note of a query that is run again", [LOAD, QUERY], false],
+    ["keeps the note of a result that is still used", [LOAD], true],
+  ])("%s", async (_, lines, isKept) => {
+    const errand = await startErrand({}, { model: [plan(QUERY), plan(...lines, ANSWER)] });
+    const files = [(await errand.client.upload("t.csv", TOTALLED)).id];
+    const task = await errand.client.run({ input: "Sum", files, output: "md" });
+    const report = await (await errand.client.download(task.files[0].id)).text();
+    expect([task.notes.join(), report].map((text) => text.includes("Moved 1"))).toEqual([isKept, isKept]);
+  });
+
+  it("is not recommended to a report's reader", async () => {
+    const { client } = await startErrand({});
+    const text = iconv.encode("k,v,n\n£a,1.1,5\nb,1.10,6\nTotal,,99\n", "windows-1252");
+    const task = await client.run({
+      plan: QUERY + ANSWER,
+      files: [(await client.upload("t.csv", text)).id],
+      output: "md",
+    });
+    const report = await (await client.download(task.files[0].id)).text();
+    expect(task.notes.join()).toContain("load_table");
+    expect(report).toMatch(/Windows-1252.*may be totals.*as text/s);
+    expect(report).not.toMatch(/load.{1,2}table|skipRows|save it/);
   });
 
   it("is shown to the planner only with tables, and later turns see the table as loaded", async () => {

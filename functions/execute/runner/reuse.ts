@@ -1,4 +1,5 @@
 import { planGraph } from "../../../shared/plan/graph.ts";
+import { changesSince } from "../../../shared/task/file-changes.ts";
 import type { TaskRecord } from "../../../shared/task/records.ts";
 import {
   finalStep,
@@ -12,7 +13,6 @@ import {
   type TaskState,
   threadOf,
 } from "../../../shared/task/state.ts";
-import { predatesLoad } from "../../../shared/task/table-loads.ts";
 import type { Call } from "./types.ts";
 
 // A replan takes the place of the plan before it, so it may pass through that plan's reads and writes again. A read from
@@ -44,11 +44,28 @@ export function recordedMatch(state: TaskState, call: Call): StepState | undefin
   return (
     alike.find((step) => wasDenied(step) && step.parent === parent) ??
     alike.find((step) => {
-      if (!isReplaced(step, call) || predatesLoad(state, step)) return false;
+      if (!isReplaced(step, call) || isStale(state, step, call)) return false;
       if (step.writes) return mayHaveWritten(step) || (step.status === "failed" && step.starts > 0);
       return step.status === "completed" && !writeSince(state, step, (write) => hasPassed(state, round, write));
     })
   );
+}
+
+/** Whether the task's files have changed since the step, other than by a call that this plan has yet to make again. */
+function isStale(state: TaskState, step: StepState, call: Call): boolean {
+  const changes = changesSince(state, step);
+  if (changes.length === 0) return false;
+  if (call.spec.effect === "file") return true;
+  const mayName = isAhead(state, call);
+  return changes.some((change) => hasPassed(state, call.round.round, change) || !mayName(change));
+}
+
+/** Tells whether the rest of the plan may name a step. */
+function isAhead(state: TaskState, call: Call): (step: StepState) => boolean {
+  const ahead = planGraph(planText(call.round)).filter(
+    ({ line, tool }) => line >= call.site.line && tool !== call.spec.name,
+  );
+  return (step) => lineageOf(state, step).some((each) => ahead.some(({ tool }) => tool === each.tool));
 }
 
 /** The first write that may have changed what a step saw, and that passes `test`. */
@@ -85,12 +102,8 @@ export function openLoans(state: TaskState, { round, replaces }: Round): Loan[] 
 export function brokenLoans(state: TaskState, call: Call): Loan[] {
   const loans = openLoans(state, call.round);
   if (loans.length === 0) return [];
-  const ahead = planGraph(planText(call.round)).filter(
-    ({ line, tool }) => line >= call.site.line && tool !== call.spec.name,
-  );
-  return loans.filter(
-    ({ write }) => !lineageOf(state, write).some((step) => ahead.some(({ tool }) => tool === step.tool)),
-  );
+  const mayName = isAhead(state, call);
+  return loans.filter(({ write }) => !mayName(write));
 }
 
 export function recall(loans: Loan[], { round }: Round): TaskRecord[] {

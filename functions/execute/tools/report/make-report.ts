@@ -25,6 +25,9 @@ const FORMATS: Record<Exclude<ReportFormat, "csv">, { tableRows: number; load():
   xlsx: { tableRows: 1_048_575, load: () => import("./formats/xlsx.ts") },
 };
 
+/** A note may say how to read its file another way, which a report's reader cannot do. */
+const ADVICE = / (?:load_table can|If letters look wrong,) [^.]*\./g;
+
 function stemOf(text: string): string {
   const words = text.replace(/\.(?:html|md|pptx|docx|xlsx|csv)$/i, "").match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["report"];
   return [...words.join("-")].slice(0, 60).join("").replace(/-$/, "");
@@ -75,7 +78,9 @@ export async function makeReport(args: ReportArguments, theme: Theme, context: B
   const evidence = await context.evidence();
   const checked = checkClaims(unwrapped(markdown, context.note), evidence);
   const results = Object.values(data).filter((each) => isObject(each) && Array.isArray(each.rows));
-  const dataNotes = [...((await evidence.notesBehind?.(args)) ?? []), ...results.flatMap(notesIn)];
+  const dataNotes = [...((await evidence.notesBehind?.(args)) ?? []), ...results.flatMap(notesIn)].map((note) =>
+    note.replace(ADVICE, ""),
+  );
   const { report, notes } = parseReport({
     title,
     markdown: checked.markdown,

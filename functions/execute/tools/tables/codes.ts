@@ -8,7 +8,7 @@ const CODE_NAME =
   /(?:^| )(?:versions?|ver|release|build|revision|rev|firmware|sections?|clause|chapter|paragraph|article|wbs|id|code|sku|ref|zip|postcode|ip|icd\d*)(?: (?:no|nr|number))?$|(?:版本|编号|编码|代码|章节|条款)号?$/;
 const PHONE_NAME = /(?:^| )(?:(?:tele)?phone|tel|telefon|mobile|fax|account|no|nr|number)$|电话|手机/;
 const AMOUNT_NAME =
-  /(?:^| )(?:price|amount|cost|total|sum|sales|revenue|profit|balance|paid|pay|payment|fee|tax|net|gross|salary|budget|spend|income|rate|weight|score|value|qty|quantity|population|usd|eur|gbp|preis|betrag|umsatz|prix|montant|precio|importe)s?(?: |$)|[价额费]/;
+  /(?:^| )(?:price|amount|cost|total|sum|sales|revenue|profit|balance|debit|credit|charge|discount|expense|hour|paid|pay|payment|fee|tax|net|gross|salary|budget|spend|income|rate|weight|score|value|qty|quantity|population|usd|eur|gbp|preis|betrag|umsatz|prix|montant|precio|importe)s?(?: |$)|[价额费]/;
 const OCTET = "(?:25[0-5]|2[0-4]\\d|1?\\d?\\d)";
 const IP_ADDRESS = new RegExp(`^${OCTET}(?:\\.${OCTET}){3}$`);
 

@@ -134,7 +134,7 @@ export async function typeColumns(
   const opening =
     grid.rows?.filter(({ id }) => !passed.has(id)) ?? (await gridRows(db, `${where} LIMIT ${SAMPLE_ROWS}`));
   const isMissing = missing ? (text: string) => missing.includes(text) : isMissingMarker;
-  const body = { db, grid, rows: `grid ${where}`, isLong: opening.length === SAMPLE_ROWS, isMissing };
+  const body = { db, grid, rows: `grid ${where}`, isLong: opening.length === SAMPLE_ROWS, missing, isMissing };
   const surveys: Survey[] = [];
   for (const column of columns) {
     const cell = `c${column.index}`;

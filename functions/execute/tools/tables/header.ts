@@ -107,7 +107,7 @@ function notesOnRowsAbove(rows: Row[]): string[] {
   const skipped = rows.filter((row) => filled(row).length > 0);
   if (skipped.length === 0) return [];
   const mayBeData = skipped.some((row) => row.some((cell) => kindOf(cell) === "number"));
-  const hint = mayBeData ? " If that is data, give load_table the headerRow." : "";
+  const hint = mayBeData ? " load_table can start the table elsewhere (headerRow)." : "";
   return [`Left out ${counted(skipped.length, "row")} above the table: ${listed(skipped.map(quotedRow), 3)}.${hint}`];
 }
 
@@ -117,7 +117,7 @@ export function findHeader(rows: Row[]): Header {
   const row = rows[at] ?? [];
   const notes = notesOnRowsAbove(rows.slice(0, at));
   if (!isHeader(row, rows.slice(at + 1))) {
-    const note = `The first row, ${quotedRow(row)}, looks like data, so columns are named column_1, column_2 and so on. If it is the header, give load_table the headerRow.`;
+    const note = `The first row, ${quotedRow(row)}, looks like data, so columns are named column_1, column_2 and so on. load_table can make it the header (headerRow).`;
     return { labels: [], firstRow: at, notes: [...notes, note] };
   }
   const groups = rows[at - 1] ?? [];

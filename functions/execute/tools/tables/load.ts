@@ -1,11 +1,10 @@
 import type { Json } from "../../../../shared/json.ts";
 import { type OpenedFile, openFile } from "../files/format.ts";
 import { badOption, clip, corrupt, listed, quoted, tooLarge, unreadable } from "../files/wording.ts";
-import type { Cell } from "./cells.ts";
 import { type Database, literal, withDatabase } from "./duckdb.ts";
 import { stageCells } from "./grid.ts";
 import type { LoadOptions } from "./index.ts";
-import { toJson, withoutNoise } from "./result.ts";
+import { toJson } from "./result.ts";
 import { type Shape, shapeGrid } from "./shape.ts";
 
 export type Table = {
@@ -31,16 +30,6 @@ type Part = { name?: string; position?: number; shape(): Promise<Shape | undefin
 
 const MAX_SHEETS = 200;
 
-/** A formula's saved result has binary noise that no spreadsheet shows, and that would stop money being DECIMAL. */
-function asShown(rows: Cell[][]): Cell[][] {
-  for (const row of rows) {
-    row.forEach((cell, at) => {
-      if (typeof cell === "number" && !Number.isInteger(cell)) row[at] = withoutNoise(cell);
-    });
-  }
-  return rows;
-}
-
 /** The main part comes first. */
 async function partsOf(db: Database, file: OpenedFile, told?: LoadOptions): Promise<Part[]> {
   if (file.format === "parquet") {
@@ -57,7 +46,7 @@ async function partsOf(db: Database, file: OpenedFile, told?: LoadOptions): Prom
       .map(({ name, position, rows, notes }) => ({
         name,
         position,
-        shape: async () => shapeGrid(db, await stageCells(db, asShown(rows), notes), told),
+        shape: async () => shapeGrid(db, await stageCells(db, rows, notes), told),
       }));
   }
   if (file.format === "json" || file.format === "jsonl") {

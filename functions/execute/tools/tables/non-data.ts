@@ -71,7 +71,7 @@ async function removeUnits(db: Database, grid: Grid, { labels, firstRow }: Heade
     below.map(({ cells }) => cells),
   );
   if (!verdict) return [];
-  if (!verdict.isUnits) return [`${verdict.note} If it is, call load_table with skipRows: [${firstRow + 1}].`];
+  if (!verdict.isUnits) return [`${verdict.note} load_table can leave it out (skipRows: [${firstRow + 1}]).`];
   await remove(db, grid, `rowid = ${firstRow}`, ({ id }) => id === firstRow);
   return [verdict.note];
 }

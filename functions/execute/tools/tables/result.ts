@@ -47,13 +47,31 @@ export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
   return JsonDuckDBValueConverter(value, type, converter);
 };
 
+/** Under this, a number holds four decimals or more. */
+const LARGEST_ROUNDED = 1e11;
+
+/**
+ * Amounts times rates soon have more digits than a number holds. As text, a plan would join them where it meant to add.
+ * So a value with more decimals than `scale`, which no cell has, is given as the nearest number.
+ */
+function withProductsAsNumbers(scale: number): DuckDBValueConverter<Json> {
+  return (value, type, converter) => {
+    const json = toJson(value, type, converter);
+    if (typeof json !== "string" || !(value instanceof DuckDBDecimalValue)) return json;
+    const decimals = json.split(".")[1]?.length ?? 0;
+    return decimals > scale && Math.abs(Number(json)) < LARGEST_ROUNDED ? Number(json) : json;
+  };
+}
+
 /** Streams the rows, so that a result past the limit is refused before it is built. */
 export async function readResult(
   connection: DuckDBConnection,
   query: string,
   signal: AbortSignal,
+  scale = Number.POSITIVE_INFINITY,
 ): Promise<{ columns: string[]; rows: JsonObject[] }> {
   const result = await connection.stream(query);
+  const convert = withProductsAsNumbers(scale);
   const taken = new Set<string>();
   const columns = result.columnNames().map((name) => uniqueName(name, taken));
   const rows: JsonObject[] = [];
@@ -62,7 +80,7 @@ export async function readResult(
   for await (const chunk of result) {
     signal.throwIfAborted();
     for (let index = 0; index < chunk.rowCount; index++) {
-      const values = chunk.convertRowValues(index, toJson);
+      const values = chunk.convertRowValues(index, convert);
       const row = Object.fromEntries(columns.map((name, column) => [name, values[column] ?? null]));
       bytes += Buffer.byteLength(JSON.stringify(row)) + 1;
       if (bytes > LIMITS.resultBytes) {

@@ -1,12 +1,19 @@
-import type { Database } from "./duckdb.ts";
+import { type Database, literal } from "./duckdb.ts";
 import { type Grid, SAMPLE_ROWS } from "./grid.ts";
 import { type Convention, isReadBy, matches, READINGS, type Reading, RIVALS } from "./readings.ts";
 import type { ToldType } from "./told-types.ts";
 
 export type Column = { index: number; name: string; told?: ToldType };
 
-/** `rows` is SQL for the grid's data rows, ending in a WHERE clause. */
-export type Body = { db: Database; grid: Grid; rows: string; isLong: boolean; isMissing(text: string): boolean };
+/** `rows` is SQL for the grid's data rows, ending in a WHERE clause. `missing` are the markers that were named. */
+export type Body = {
+  db: Database;
+  grid: Grid;
+  rows: string;
+  isLong: boolean;
+  missing?: string[];
+  isMissing(text: string): boolean;
+};
 type Misfits = [text: string, count: number][];
 type Group = { isRead: boolean; text: string; count: number };
 export type Fit = { reading: Reading; markers: Misfits; units: string[] };
@@ -33,7 +40,7 @@ export function cellsOf(rows: string, columns: Column[]): string {
 
 /** The columns in which a reading fails on nothing but markers of missing values. The others get a `stray`. */
 async function check(
-  { db, rows, isLong, isMissing }: Body,
+  { db, rows, isLong, missing, isMissing }: Body,
   columns: Survey[],
   reading: Reading,
 ): Promise<Map<Survey, Fit>> {
@@ -42,7 +49,8 @@ async function check(
   if (!isLong && reading.isSure && columns.every(({ markers }) => markers.length === 0)) {
     return new Map(columns.map((column) => [column, { reading, markers: [], units: [] }]));
   }
-  const isRead = isReadBy(reading, "cell");
+  // A named marker, such as -999, may be one that the reading takes.
+  const isRead = `(${isReadBy(reading, "cell")})${missing?.length ? ` AND cell NOT IN (${missing.map(literal)})` : ""}`;
   const text = reading.hasUnits ? `if(isRead, ${UNIT}, cell)` : "cell";
   const found = await db.rows<[number, Group[]]>(`
     SELECT place, min_by({isRead: isRead, text: text, count: count}, first, 100) FROM (

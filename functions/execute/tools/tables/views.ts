@@ -16,6 +16,8 @@ type Rounding = { from: number; to: number };
 const QUANTILE_DIGITS = 6;
 const OVERFLOW =
   /^(Out of Range|Conversion|Binder) Error: .*(Overflow.*DECIMAL|Needed scale|value "?[-\d.]+"? to (type )?DECIMAL\(38)/i;
+/** Each pass of such a query is cast to the type of the first, so no number of spare decimals is enough. */
+const RECURSIVE = /\brecursive\b/i;
 const INEXACT =
   "The query's figures do not fit exact decimals, so it was worked out in floating point, to about 15 digits.";
 
@@ -49,7 +51,9 @@ async function roundingsIn(db: Database, query: string): Promise<Rounding[]> {
   return [...nodesOf(JSON.parse(plan))].flatMap((node) => {
     const to = node.type === "OPERATOR_CAST" && decimalOf(node);
     const from = Array.isArray(node.children) && decimalOf(node.children[0]);
-    return to && from && to.width === 38 && to.scale < from.scale ? [{ from: from.scale, to: to.scale }] : [];
+    return to && from && (to.width === 38 || RECURSIVE.test(query)) && to.scale < from.scale
+      ? [{ from: from.scale, to: to.scale }]
+      : [];
   });
 }
 
@@ -57,6 +61,7 @@ async function roundingsIn(db: Database, query: string): Promise<Rounding[]> {
 async function makeExact(db: Database, query: string, create: (spare: number) => Promise<void>): Promise<boolean> {
   const roundings = await roundingsIn(db, query);
   if (roundings.length === 0) return true;
+  if (RECURSIVE.test(query)) return false;
   // One may feed another.
   const lost = new Map(roundings.map(({ from, to }) => [`${from} ${to}`, from - to]));
   const spare = [...lost.values()].reduce((sum, digits) => sum + digits);
@@ -81,9 +86,12 @@ export async function runOnViews(
   ];
   await db.rows(statements.join(";"));
   const create = (spare: number) => createViews(db, tables, paths, spare + (interpolates ? QUANTILE_DIGITS : 0));
-  const run = async (...notes: string[]) => ({ ...(await readResult(db.connection, query, signal)), notes });
+  const types = tables.flatMap(({ columns }) => columns.map(({ type }) => type)).join();
+  const scales = new Set([...types.matchAll(/DECIMAL\(\d+,(\d+)\)/g)].map(([, scale]) => Number(scale)));
+  const scale = scales.size ? Math.max(...scales) : undefined;
+  const run = async (...notes: string[]) => ({ ...(await readResult(db.connection, query, signal, scale)), notes });
   await create(0);
-  if (!tables.some(({ columns }) => columns.some(({ type }) => type.includes("DECIMAL")))) return run();
+  if (scale === undefined) return run();
   try {
     if (await makeExact(db, query, create)) return await run();
   } catch (error) {
