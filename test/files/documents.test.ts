@@ -172,7 +172,7 @@ describe("a profile", () => {
     expect((await profileFile(context.files.find("Q1 sales.csv"), context.files, context.signal)).split("\n")).toEqual([
       "Q1 sales.csv: for sql",
       '  table "Q1 sales": 4 rows, 2 columns',
-      '    columns: "order" VARCHAR, "unit price" DOUBLE',
+      '    columns: "order" VARCHAR, "unit price" DECIMAL(19,1)',
       '    ["a", 1]',
       '    ["b", 2]',
       '    ["c", 3]',
