@@ -1,9 +1,9 @@
 import { createParser } from "eventsource-parser";
 import type * as z from "zod";
-import type * as api from "../shared/api-schemas.ts";
-import { stringifyExactJson } from "../shared/exact-json.ts";
-import { LIMITS } from "../shared/limits.ts";
 import type { Budget, Decision, InboxItem, Step, Task, TaskEvent, TaskRequest } from "../shared/task/schema.ts";
+import { stringifyExactJson } from "../shared/util/exact-json.ts";
+import { LIMITS } from "../shared/util/limits.ts";
+import type * as api from "../shared/views/api-schemas.ts";
 
 export type {
   Decision,

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { ownRequire } from "./own-files.ts";
+import { ownRequire } from "./project/own-files.ts";
 
 function runNode(script: string, args: string[]): number {
   const env = { ...process.env, CDK_DISABLE_CLI_TELEMETRY: "true" };

@@ -13,7 +13,7 @@ import { DefinitionBody, StateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { ArnFormat, Aws, CfnOutput, Names, RemovalPolicy, Size, Stack } from "aws-cdk-lib/core";
 import { Construct } from "constructs";
 import type { Manifest } from "../shared/config/manifest.ts";
-import { ErrandError } from "../shared/errors.ts";
+import { ErrandError } from "../shared/util/errors.ts";
 import { bundleFunctions } from "./bundle/bundle.ts";
 import { connectOutbox, createDeadLetterQueue } from "./construct/events-out.ts";
 import { createFunction, type Functions } from "./construct/functions.ts";
@@ -25,7 +25,7 @@ import { connectToVpc, subnetsOf, type ToolNetwork } from "./construct/network.t
 import { createStorage } from "./construct/storage.ts";
 import { connectTriggers } from "./construct/triggers.ts";
 import { scheduleUpkeep } from "./construct/upkeep.ts";
-import { type FunctionName, forEachFunction } from "./function-settings.ts";
+import { type FunctionName, forEachFunction } from "./project/function-settings.ts";
 import { defineStates } from "./state-machine.ts";
 
 export type { AlarmSubscriber, Throttle, ToolNetwork };

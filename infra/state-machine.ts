@@ -3,8 +3,9 @@ import * as sfn from "aws-cdk-lib/aws-stepfunctions";
 import { LambdaInvoke, type LambdaInvokeProps } from "aws-cdk-lib/aws-stepfunctions-tasks";
 import { Duration } from "aws-cdk-lib/core";
 import type { Construct } from "constructs";
-import type { Hop, Next } from "../shared/task/hop.ts";
-import { type StateFunction, TIMEOUT_SECONDS } from "./function-settings.ts";
+import type { Hop } from "../shared/runtime/state-input.ts";
+import type { Next } from "../shared/views/digest.ts";
+import { type StateFunction, TIMEOUT_SECONDS } from "./project/function-settings.ts";
 
 /** Lets a function's own time-out, which says more, come before the state's. */
 const TIMEOUT_MARGIN_SECONDS = 30;

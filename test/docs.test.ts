@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { checkPlan } from "../shared/plan/check.ts";
+import { checkPlan } from "../shared/language/check.ts";
 
 const pages = [
   "README.md",

@@ -1,6 +1,6 @@
 import { Command } from "commander";
+import { errorLine, say } from "./output/terminal.ts";
 import { runProgram } from "./program.ts";
-import { errorLine, say } from "./terminal.ts";
 
 type Entry = [summary: string, load: () => Promise<{ define(command: Command): void }>];
 

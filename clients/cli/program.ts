@@ -2,8 +2,8 @@ import { Console } from "node:console";
 import { existsSync } from "node:fs";
 import { Writable } from "node:stream";
 import { CommanderError } from "commander";
-import { failureOf } from "../../shared/errors.ts";
-import { errorLine, safe, say } from "./terminal.ts";
+import { failureOf } from "../../shared/util/errors.ts";
+import { errorLine, safe, say } from "./output/terminal.ts";
 
 /** Reads .env, turns any failure into one line, and ends the process. */
 export async function runProgram(main: () => Promise<void>): Promise<never> {

@@ -1,15 +1,16 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { useInterval, useLoad, useVisible } from "./hooks.ts";
 import { History } from "./pages/history.tsx";
 import { Home } from "./pages/home.tsx";
 import { Inbox } from "./pages/inbox.tsx";
+import { Brand, Sidebar } from "./pages/sidebar.tsx";
 import { SignIn } from "./pages/sign-in.tsx";
 import { Tools } from "./pages/tools.tsx";
 import { WorkflowPage } from "./pages/workflow.tsx";
 import { Workflows } from "./pages/workflows.tsx";
-import { t, usePreferences } from "./preferences.ts";
-import { link, route } from "./route.ts";
+import { useInterval, useLoad, useVisible } from "./state/hooks.ts";
+import { t, usePreferences } from "./state/preferences.ts";
+import { link, route } from "./state/route.ts";
 import {
   api,
   apiKey,
@@ -20,8 +21,7 @@ import {
   refresh,
   refreshOnOpening,
   trouble,
-} from "./session.ts";
-import { Brand, Sidebar } from "./sidebar.tsx";
+} from "./state/session.ts";
 import { Conversation } from "./task/conversation.tsx";
 import { Icon, IconButton } from "./ui/icon.tsx";
 import { Sheet } from "./ui/sheet.tsx";

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
-import { withErrand } from "../../clients/cli/connection.ts";
-import { DEFAULT_DATA, DEFAULT_OUT } from "../../clients/cli/options.ts";
+import { DEFAULT_DATA, DEFAULT_OUT } from "../../clients/cli/input/options.ts";
+import { oneLine, paint, say } from "../../clients/cli/output/terminal.ts";
 import { runProgram } from "../../clients/cli/program.ts";
-import { runTask } from "../../clients/cli/start-task.ts";
-import { oneLine, paint, say } from "../../clients/cli/terminal.ts";
+import { withErrand } from "../../clients/cli/stack/connection.ts";
+import { runTask } from "../../clients/cli/tasks/start-task.ts";
 
 const QUESTION = "Which penguin species is heaviest, and how do males and females differ in body mass?";
 const options = { data: DEFAULT_DATA, out: DEFAULT_OUT };

@@ -1,8 +1,8 @@
-import { ErrandError } from "../../shared/errors.ts";
-import type { Services } from "../../shared/services.ts";
+import type { Services } from "../../shared/runtime/services.ts";
+import { reassignItems } from "../../shared/service/approvers.ts";
+import type { Principal } from "../../shared/service/submit.ts";
 import { Journal } from "../../shared/store/journal.ts";
-import { reassignItems } from "../../shared/task/approvers.ts";
-import type { Principal } from "../../shared/task/submit.ts";
+import { ErrandError } from "../../shared/util/errors.ts";
 
 export function noSuchTask(id: string): ErrandError {
   return new ErrandError("not_found", `There is no task with the id ${id}.`);

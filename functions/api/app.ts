@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { ErrandError, messageOf } from "../../shared/errors.ts";
 import { createRedactor } from "../../shared/privacy/redact.ts";
-import type { Services } from "../../shared/services.ts";
+import type { Services } from "../../shared/runtime/services.ts";
+import { ErrandError, messageOf } from "../../shared/util/errors.ts";
 import { type ConsoleSource, consoleRoutes } from "./console.ts";
 import { eventRoutes } from "./events.ts";
 import { exportRoutes } from "./export.ts";

@@ -1,7 +1,7 @@
 import { gunzipSync } from "node:zlib";
 import type { Hono } from "hono";
 import { accepts } from "hono/accepts";
-import type { Services } from "../../shared/services.ts";
+import type { Services } from "../../shared/runtime/services.ts";
 import type { Env } from "./router.ts";
 
 /** By URL path. `gzip` is in base64, so that the whole can be written into a bundle as JSON. */

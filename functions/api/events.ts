@@ -1,7 +1,7 @@
 import { streamSSE } from "hono/streaming";
-import { traceSchema } from "../../shared/api-schemas.ts";
-import { ErrandError } from "../../shared/errors.ts";
-import { type EventLog, openEventLog } from "../../shared/task/events.ts";
+import { ErrandError } from "../../shared/util/errors.ts";
+import { traceSchema } from "../../shared/views/api-schemas.ts";
+import { type EventLog, openEventLog } from "../../shared/views/events.ts";
 import { checkTaskId, noSuchTask } from "./access.ts";
 import type { Api, Request } from "./router.ts";
 import { watching } from "./watch.ts";

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
-import { exportQuerySchema, exportSchema } from "../../shared/api-schemas.ts";
-import { errorLevelsOf } from "../../shared/operations/figures.ts";
 import { Journal } from "../../shared/store/journal.ts";
 import { type Item, listItems } from "../../shared/store/table.ts";
 import { ENDED_TASKS, type Listing, userTasks } from "../../shared/store/task-index.ts";
+import { exportQuerySchema, exportSchema } from "../../shared/views/api-schemas.ts";
+import { errorLevelsOf } from "../../shared/views/metrics.ts";
 import { type ChatTrace, chatTraceOf } from "./chat-trace.ts";
 import { requireAdmin } from "./keys.ts";
 import type { Api } from "./router.ts";

@@ -1,9 +1,14 @@
-import { fileQuerySchema, storedFileSchema, uploadRequestSchema, uploadSchema } from "../../shared/api-schemas.ts";
-import { mediaTypeOf } from "../../shared/file-name.ts";
-import { LIMITS } from "../../shared/limits.ts";
 import { attachment } from "../../shared/store/blob-rules.ts";
 import { fileBlob, findFile, registerFile, saveFile } from "../../shared/store/files.ts";
 import { readBlob } from "../../shared/store/values.ts";
+import { mediaTypeOf } from "../../shared/util/file-name.ts";
+import { LIMITS } from "../../shared/util/limits.ts";
+import {
+  fileQuerySchema,
+  storedFileSchema,
+  uploadRequestSchema,
+  uploadSchema,
+} from "../../shared/views/api-schemas.ts";
 import { type Api, readBody } from "./router.ts";
 
 export function fileRoutes({ route, services }: Api): void {

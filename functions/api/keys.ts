@@ -1,17 +1,17 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import type * as z from "zod";
+import type { Services } from "../../shared/runtime/services.ts";
+import { findAgent, type Principal } from "../../shared/service/submit.ts";
+import { deleteItem, getItem, listItems, putItem } from "../../shared/store/table.ts";
+import { ErrandError } from "../../shared/util/errors.ts";
+import { isoTime } from "../../shared/util/text.ts";
 import {
   deletedSchema,
   type keyInfoSchema,
   keyListSchema,
   keyRequestSchema,
   newKeySchema,
-} from "../../shared/api-schemas.ts";
-import { ErrandError } from "../../shared/errors.ts";
-import type { Services } from "../../shared/services.ts";
-import { deleteItem, getItem, listItems, putItem } from "../../shared/store/table.ts";
-import { findAgent, type Principal } from "../../shared/task/submit.ts";
-import { isoTime } from "../../shared/text.ts";
+} from "../../shared/views/api-schemas.ts";
 import type { Api } from "./router.ts";
 
 type KeyInfo = z.infer<typeof keyInfoSchema>;

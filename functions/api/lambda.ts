@@ -1,7 +1,7 @@
 import type { APIGatewayProxyEvent } from "aws-lambda";
 import type { Hono } from "hono";
 import { streamHandle } from "hono/aws-lambda";
-import type { Services } from "../../shared/services.ts";
+import type { Services } from "../../shared/runtime/services.ts";
 import { createApp } from "./app.ts";
 import type { ConsoleAssets } from "./console.ts";
 

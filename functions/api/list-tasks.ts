@@ -1,12 +1,12 @@
 import type * as z from "zod";
-import type { taskListQuerySchema, taskListSchema } from "../../shared/api-schemas.ts";
-import type { Services } from "../../shared/services.ts";
+import type { Services } from "../../shared/runtime/services.ts";
 import { Journal } from "../../shared/store/journal.ts";
 import { type Item, queryItems } from "../../shared/store/table.ts";
 import { conversationTasks, type Listing, userTasks } from "../../shared/store/task-index.ts";
 import type { Task } from "../../shared/task/schema.ts";
 import { statusOf } from "../../shared/task/state.ts";
-import { taskOutline } from "../../shared/task/view.ts";
+import type { taskListQuerySchema, taskListSchema } from "../../shared/views/api-schemas.ts";
+import { taskOutline } from "../../shared/views/task.ts";
 
 type Query = z.infer<typeof taskListQuerySchema>;
 

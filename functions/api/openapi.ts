@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { errorReplySchema } from "../../shared/api-schemas.ts";
 import { eventSchemas } from "../../shared/task/schema.ts";
+import { errorReplySchema } from "../../shared/views/api-schemas.ts";
 import type { RouteSpec } from "./router.ts";
 
 type Described = Record<string, unknown>;

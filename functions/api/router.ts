@@ -1,13 +1,13 @@
 import type { Context, Hono } from "hono";
 import type * as z from "zod";
-import { ErrandError, messageOf } from "../../shared/errors.ts";
-import { parseExactJson } from "../../shared/json.ts";
-import { LIMITS } from "../../shared/limits.ts";
-import { readWithin } from "../../shared/read-within.ts";
-import type { Services } from "../../shared/services.ts";
+import type { Services } from "../../shared/runtime/services.ts";
+import type { Principal } from "../../shared/service/submit.ts";
 import { refuseDeepJson } from "../../shared/task/request.ts";
-import type { Principal } from "../../shared/task/submit.ts";
-import { parseOrThrow } from "../../shared/validation.ts";
+import { ErrandError, messageOf } from "../../shared/util/errors.ts";
+import { parseExactJson } from "../../shared/util/json.ts";
+import { LIMITS } from "../../shared/util/limits.ts";
+import { readWithin } from "../../shared/util/read-within.ts";
+import { parseOrThrow } from "../../shared/util/validation.ts";
 
 export type Env = { Variables: { principal: Principal } };
 

@@ -1,17 +1,17 @@
+import { refuseIfPinned, requireWithinBounds } from "../../shared/service/bounds.ts";
+import { cancelTask, deleteTask, retryTask } from "../../shared/service/control.ts";
+import { submitTask } from "../../shared/service/submit.ts";
+import type { Journal } from "../../shared/store/journal.ts";
+import { stepSchema, type Task, taskRequestSchema, taskSchema } from "../../shared/task/schema.ts";
+import { ErrandError } from "../../shared/util/errors.ts";
 import {
   deletedSchema,
   retryRequestSchema,
   taskListQuerySchema,
   taskListSchema,
   waitQuerySchema,
-} from "../../shared/api-schemas.ts";
-import { ErrandError } from "../../shared/errors.ts";
-import type { Journal } from "../../shared/store/journal.ts";
-import { refuseIfPinned, requireWithinBounds } from "../../shared/task/bounds.ts";
-import { cancelTask, deleteTask, retryTask } from "../../shared/task/control.ts";
-import { stepSchema, type Task, taskRequestSchema, taskSchema } from "../../shared/task/schema.ts";
-import { submitTask } from "../../shared/task/submit.ts";
-import { taskView, wholeStepView } from "../../shared/task/view.ts";
+} from "../../shared/views/api-schemas.ts";
+import { taskView, wholeStepView } from "../../shared/views/task.ts";
 import { ownTask } from "./access.ts";
 import { listTasks } from "./list-tasks.ts";
 import type { Api, Request } from "./router.ts";

@@ -1,11 +1,11 @@
-import { identitySchema, toolListSchema, toolQuerySchema } from "../../shared/api-schemas.ts";
 import type { ToolSpec } from "../../shared/config/tool.ts";
 import { endpointFor } from "../../shared/model/endpoint.ts";
-import { catalogueOf, LATEST_MCP_CATALOGUE } from "../../shared/planning/catalogue.ts";
-import { isOffered } from "../../shared/planning/shortlist.ts";
-import { signatureOf } from "../../shared/routing/signature.ts";
+import { catalogueOf, LATEST_MCP_CATALOGUE } from "../../shared/prompt/catalogue.ts";
+import { isOffered } from "../../shared/prompt/shortlist.ts";
+import { findAgent } from "../../shared/service/submit.ts";
 import { getItem } from "../../shared/store/table.ts";
-import { findAgent } from "../../shared/task/submit.ts";
+import { signatureOf } from "../../shared/tools/signature.ts";
+import { identitySchema, toolListSchema, toolQuerySchema } from "../../shared/views/api-schemas.ts";
 import type { Api } from "./router.ts";
 
 export function toolRoutes({ route, services }: Api): void {

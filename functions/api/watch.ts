@@ -1,6 +1,6 @@
-import type { Services } from "../../shared/services.ts";
+import { pollPaceMs } from "../../shared/runtime/polling.ts";
+import type { Services } from "../../shared/runtime/services.ts";
 import type { Journal } from "../../shared/store/journal.ts";
-import { pollPaceMs } from "../../shared/task/pace.ts";
 import { statusOf } from "../../shared/task/state.ts";
 
 const LONGEST_WAIT_SECONDS = 25;

@@ -1,3 +1,15 @@
+import { planGraph } from "../../shared/language/graph.ts";
+import { parameterize, suggestParams } from "../../shared/language/parameterize.ts";
+import { checkStorable } from "../../shared/privacy/check-placeholders.ts";
+import { createRedactor, type Redactor } from "../../shared/privacy/redact.ts";
+import { refuseIfPinned } from "../../shared/service/bounds.ts";
+import { deleteWorkflow, listWorkflows, saveWorkflow } from "../../shared/store/workflows.ts";
+import { maskerOf } from "../../shared/task/masker.ts";
+import { checkCallerPlan, workflowFrom } from "../../shared/task/rounds.ts";
+import { goalOf, planText, type TaskState, threadOf } from "../../shared/task/state.ts";
+import { ErrandError, failureOf } from "../../shared/util/errors.ts";
+import type { JsonObject } from "../../shared/util/json.ts";
+import { clip } from "../../shared/util/text.ts";
 import {
   deletedSchema,
   planCheckSchema,
@@ -5,19 +17,7 @@ import {
   workflowListSchema,
   workflowRequestSchema,
   workflowSchema,
-} from "../../shared/api-schemas.ts";
-import { ErrandError, failureOf } from "../../shared/errors.ts";
-import type { JsonObject } from "../../shared/json.ts";
-import { planGraph } from "../../shared/plan/graph.ts";
-import { parameterize, suggestParams } from "../../shared/plan/parameterize.ts";
-import { checkStorable } from "../../shared/privacy/check-placeholders.ts";
-import { maskerOf } from "../../shared/privacy/mask.ts";
-import { createRedactor, type Redactor } from "../../shared/privacy/redact.ts";
-import { deleteWorkflow, listWorkflows, saveWorkflow } from "../../shared/store/workflows.ts";
-import { refuseIfPinned } from "../../shared/task/bounds.ts";
-import { checkCallerPlan, workflowFrom } from "../../shared/task/rounds.ts";
-import { goalOf, planText, type TaskState, threadOf } from "../../shared/task/state.ts";
-import { clip } from "../../shared/text.ts";
+} from "../../shared/views/api-schemas.ts";
 import { ownTask } from "./access.ts";
 import type { Api } from "./router.ts";
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { ErrandError } from "../../shared/errors.ts";
-import type { Services } from "../../shared/services.ts";
+import { runOfExecution } from "../../shared/runtime/executions.ts";
+import type { Services } from "../../shared/runtime/services.ts";
 import { Journal } from "../../shared/store/journal.ts";
-import { runOfExecution } from "../../shared/task/executions.ts";
+import { ErrandError } from "../../shared/util/errors.ts";
 import { deliverNews } from "./out/deliver.ts";
 import { sweep, tendTask } from "./sweep.ts";
 import { deliverySchema, type OnFired, receive } from "./triggers/receive.ts";

@@ -1,16 +1,16 @@
 import pLimit from "p-limit";
-import { messageOf } from "../../shared/errors.ts";
-import type { Services } from "../../shared/services.ts";
+import { closeRun, conclude, momentOf } from "../../shared/runtime/conclude.ts";
+import { executionStatus, startExecution, wake } from "../../shared/runtime/executions.ts";
+import type { Services } from "../../shared/runtime/services.ts";
+import { applyApprovers, reassignItems } from "../../shared/service/approvers.ts";
+import { deleteTask, purgeTask, stopTask } from "../../shared/service/control.ts";
 import { Journal } from "../../shared/store/journal.ts";
 import { deleteItem, type Item, listItems } from "../../shared/store/table.ts";
 import { ENDED_TASKS, type Listing, OPEN_RUNS, type OpenRun } from "../../shared/store/task-index.ts";
-import { applyApprovers, reassignItems } from "../../shared/task/approvers.ts";
-import { closeRun, conclude, momentOf } from "../../shared/task/conclude.ts";
-import { deleteTask, purgeTask, stopTask } from "../../shared/task/control.ts";
-import { executionStatus, startExecution, wake } from "../../shared/task/executions.ts";
 import { next } from "../../shared/task/next.ts";
 import type { Ending } from "../../shared/task/records.ts";
-import { isoTime } from "../../shared/text.ts";
+import { messageOf } from "../../shared/util/errors.ts";
+import { isoTime } from "../../shared/util/text.ts";
 
 const MINUTE_MS = 60_000;
 const AT_ONCE = 8;

@@ -1,14 +1,14 @@
 import type { Config } from "../../shared/config/config.ts";
 import type { Manifest, Workflow } from "../../shared/config/manifest.ts";
 import type { Trigger } from "../../shared/config/triggers.ts";
-import { ErrandError, messageOf } from "../../shared/errors.ts";
-import { ruleFor } from "../../shared/glob.ts";
-import { isObject } from "../../shared/json.ts";
-import { suggestNames } from "../../shared/near-names.ts";
-import { workflowSpec } from "../../shared/planning/workflow-spec.ts";
+import { workflowSpec } from "../../shared/prompt/workflow-spec.ts";
+import { findAgent } from "../../shared/service/submit.ts";
 import { checkCallerPlan, workflowFrom } from "../../shared/task/rounds.ts";
-import { findAgent } from "../../shared/task/submit.ts";
-import { specOf, toolboxOf } from "./toolbox.ts";
+import { ErrandError, messageOf } from "../../shared/util/errors.ts";
+import { ruleFor } from "../../shared/util/glob.ts";
+import { isObject } from "../../shared/util/json.ts";
+import { suggestNames } from "../../shared/util/near-names.ts";
+import { specOf, toolboxOf } from "./sources/toolbox.ts";
 
 /** Throws when the config's tools or workflows are not valid. */
 export function manifestOf(config: Config): Manifest {

@@ -1,13 +1,13 @@
 import pLimit from "p-limit";
-import { messageOf } from "../../shared/errors.ts";
-import { fingerprint } from "../../shared/json.ts";
-import { LATEST_MCP_CATALOGUE } from "../../shared/planning/catalogue.ts";
-import { revealFrom } from "../../shared/store/secrets.ts";
+import { revealFrom } from "../../shared/config/secrets.ts";
+import { LATEST_MCP_CATALOGUE } from "../../shared/prompt/catalogue.ts";
+import type { Shift } from "../../shared/runtime/context.ts";
 import { putItem } from "../../shared/store/table.ts";
-import type { Shift } from "../../shared/task/shift.ts";
-import type { McpServers } from "./mcp/servers.ts";
+import { messageOf } from "../../shared/util/errors.ts";
+import { fingerprint } from "../../shared/util/json.ts";
 import { taskFiles } from "./runner/tool-context.ts";
-import type { Toolbox } from "./toolbox.ts";
+import type { McpServers } from "./sources/mcp/servers.ts";
+import type { Toolbox } from "./sources/toolbox.ts";
 
 const FILES_AT_ONCE = 2;
 

@@ -1,16 +1,16 @@
-import { ErrandError, failureOf } from "../../shared/errors.ts";
-import type { Json } from "../../shared/json.ts";
-import { fitToSchema } from "../../shared/planning/metering.ts";
-import { modelRound } from "../../shared/planning/model-round.ts";
 import { checkNoPlaceholder } from "../../shared/privacy/placeholders.ts";
+import { fitToSchema } from "../../shared/prompt/metering.ts";
+import { modelRound } from "../../shared/prompt/model-round.ts";
 import { findWorkflow } from "../../shared/store/workflows.ts";
 import { nextInThread } from "../../shared/task/policy.ts";
 import { AGENT_PREFIX, nextRoundNumber, WORKFLOW_PREFIX, wholeRound } from "../../shared/task/rounds.ts";
 import { type Round, type StepState, stepsOf, threadOf } from "../../shared/task/state.ts";
-import { languageArguments } from "./language.ts";
+import { ErrandError, failureOf } from "../../shared/util/errors.ts";
+import type { Json } from "../../shared/util/json.ts";
 import { runRound } from "./run-round.ts";
 import { holdsTask, timeFor, waitUntil } from "./runner/advance.ts";
 import { type Call, type Execution, PARKED, type Result, type Scope } from "./runner/types.ts";
+import { languageArguments } from "./sources/engine-tools.ts";
 
 const MOST_DEPTH = 3;
 const AGENT_MODEL_CALLS = 8;

@@ -1,11 +1,11 @@
-import { mainAssignment } from "../../shared/planning/assignment.ts";
-import { modelRound } from "../../shared/planning/model-round.ts";
-import type { Services } from "../../shared/services.ts";
-import type { StateHandler } from "../../shared/task/hop.ts";
+import { modelRound } from "../../shared/prompt/model-round.ts";
+import { mainAssignment } from "../../shared/prompt/objective.ts";
+import { type Shift, stateHandler } from "../../shared/runtime/context.ts";
+import { CANCEL_CHECK_MS } from "../../shared/runtime/polling.ts";
+import type { Services } from "../../shared/runtime/services.ts";
+import type { StateHandler } from "../../shared/runtime/state-input.ts";
 import { nextWork } from "../../shared/task/next.ts";
-import { CANCEL_CHECK_MS } from "../../shared/task/pace.ts";
 import { abandonOpenRounds, nextRoundNumber } from "../../shared/task/rounds.ts";
-import { type Shift, stateHandler } from "../../shared/task/shift.ts";
 
 export function createHandler(services: Services): StateHandler {
   return stateHandler(services, plan);

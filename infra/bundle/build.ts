@@ -4,13 +4,13 @@ import { type BuildOptions, build, type Metafile } from "esbuild";
 import { manifestOf } from "../../functions/execute/manifest.ts";
 import type { Config } from "../../shared/config/config.ts";
 import type { Manifest } from "../../shared/config/manifest.ts";
-import { ErrandError } from "../../shared/errors.ts";
-import { buildConsole } from "../console-assets.ts";
-import { FUNCTION_NAMES, type FunctionName } from "../function-settings.ts";
-import { findConfig, loadConfig, USER_CODE_OPTIONS } from "../load-config.ts";
-import { ownModule } from "../own-files.ts";
+import { ErrandError } from "../../shared/util/errors.ts";
+import { buildConsole } from "../project/console-assets.ts";
+import { FUNCTION_NAMES, type FunctionName } from "../project/function-settings.ts";
+import { findConfig, loadConfig, USER_CODE_OPTIONS } from "../project/load-config.ts";
+import { ownModule } from "../project/own-files.ts";
+import { withSourcePaths } from "../project/source-maps.ts";
 import { copyExecutePackages, UNBUNDLED, WORKERS } from "./packages.ts";
-import { withSourcePaths } from "./source-maps.ts";
 
 export type BundleRequest = { config?: string; packages: string[]; files: string[] };
 /** What the construct needs to know of the config. */
@@ -34,8 +34,8 @@ async function entryOf(name: FunctionName, manifest: Manifest, configFile: strin
   const from = (module: string): string => JSON.stringify(ownModule(module));
   const start = `
     import { createHandler } from ${from(name === "api" ? "functions/api/lambda" : `functions/${name}/handler`)};
-    import { awsServices } from ${from("shared/aws-services")};
-    import { observed } from ${from("shared/operations/observe")};
+    import { awsServices } from ${from("shared/aws/services")};
+    import { observed } from ${from("shared/aws/observe")};
     const services = awsServices(JSON.parse(${JSON.stringify(JSON.stringify(manifest))}));`;
   if (name === "api")
     return `${start} export const handler = createHandler(services, ${JSON.stringify(await buildConsole())});`;

@@ -3,8 +3,8 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { ErrandError, type Failure } from "../../shared/errors.ts";
-import { OWN_EXTENSION, ownModule, ownRequire } from "../own-files.ts";
+import { ErrandError, type Failure } from "../../shared/util/errors.ts";
+import { OWN_EXTENSION, ownModule, ownRequire } from "../project/own-files.ts";
 import type { BundleFacts, BundleRequest } from "./build.ts";
 
 export type Bundles = BundleFacts & { folder: string };

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { failureOf } from "../../shared/errors.ts";
+import { failureOf } from "../../shared/util/errors.ts";
 import { buildFunctions } from "./build.ts";
 
 const [outdir = "", request = ""] = process.argv.slice(2);

@@ -3,8 +3,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { cp, mkdir, mkdtemp, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
-import { ErrandError, messageOf } from "../../shared/errors.ts";
-import { CACHE_FOLDER, ownModule } from "../own-files.ts";
+import { ErrandError, messageOf } from "../../shared/util/errors.ts";
+import { CACHE_FOLDER, ownModule } from "../project/own-files.ts";
 
 const DUCKDB_FOR_LAMBDA = "@duckdb/node-bindings-linux-x64";
 
@@ -12,7 +12,7 @@ const DUCKDB_FOR_LAMBDA = "@duckdb/node-bindings-linux-x64";
 export const UNBUNDLED = ["playwright-core", "libpg-query"];
 
 /** Each is started by its name, from beside the bundle. */
-export const WORKERS = ["functions/execute/evaluator/sandbox-worker", "functions/execute/tools/files/pdf/pdf-worker"];
+export const WORKERS = ["functions/execute/evaluator/sandbox-worker", "functions/execute/formats/pdf/pdf-worker"];
 
 /** Files that bundled code looks up by package name. */
 const DATA_FILES = {

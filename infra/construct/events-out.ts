@@ -5,8 +5,8 @@ import { DynamoEventSource } from "aws-cdk-lib/aws-lambda-event-sources";
 import { Queue, QueueEncryption } from "aws-cdk-lib/aws-sqs";
 import { Duration, type RemovalPolicy, Stack } from "aws-cdk-lib/core";
 import type { Construct } from "constructs";
-import { EVENT_SOURCE } from "../../shared/operations/notices.ts";
-import { OUTBOX } from "../../shared/operations/outbox.ts";
+import { OUTBOX } from "../../shared/runtime/outbox.ts";
+import { EVENT_SOURCE } from "../../shared/views/notices.ts";
 
 export function createDeadLetterQueue(scope: Construct, removalPolicy: RemovalPolicy): Queue {
   return new Queue(scope, "DeadLetters", {

@@ -4,8 +4,8 @@ import * as lambda from "aws-cdk-lib/aws-lambda";
 import { LogGroup, type RetentionDays } from "aws-cdk-lib/aws-logs";
 import { Duration, type RemovalPolicy } from "aws-cdk-lib/core";
 import { Construct } from "constructs";
-import type { LambdaEnvironment } from "../../shared/aws-services.ts";
-import { type FunctionName, TIMEOUT_SECONDS } from "../function-settings.ts";
+import type { LambdaEnvironment } from "../../shared/aws/services.ts";
+import { type FunctionName, TIMEOUT_SECONDS } from "../project/function-settings.ts";
 
 export type Functions = Record<FunctionName, lambda.Function>;
 

@@ -3,7 +3,7 @@ import { Aws } from "aws-cdk-lib/core";
 import type { Manifest } from "../../shared/config/manifest.ts";
 import type { Endpoint } from "../../shared/model/endpoint.ts";
 import { UPLOADS_PREFIX } from "../../shared/store/blob-rules.ts";
-import { FUNCTION_NAMES, type FunctionName } from "../function-settings.ts";
+import { FUNCTION_NAMES, type FunctionName } from "../project/function-settings.ts";
 import type { Functions } from "./functions.ts";
 import type { ModelUse } from "./models.ts";
 import type { Storage } from "./storage.ts";

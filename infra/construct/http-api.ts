@@ -2,7 +2,7 @@ import { EndpointType, LambdaRestApi, ResponseTransferMode } from "aws-cdk-lib/a
 import type { IFunction } from "aws-cdk-lib/aws-lambda";
 import { Duration, Names } from "aws-cdk-lib/core";
 import type { Construct } from "constructs";
-import { TIMEOUT_SECONDS } from "../function-settings.ts";
+import { TIMEOUT_SECONDS } from "../project/function-settings.ts";
 
 export type Throttle = { readonly requestsPerSecond: number; readonly burst: number };
 

@@ -2,8 +2,8 @@ import { Annotations } from "aws-cdk-lib/core";
 import type { Construct } from "constructs";
 import type { Manifest } from "../../shared/config/manifest.ts";
 import { type Endpoint, endpointFor, type ModelServices, namedEndpoint } from "../../shared/model/endpoint.ts";
-import type { Services } from "../../shared/services.ts";
-import type { FunctionName } from "../function-settings.ts";
+import type { Services } from "../../shared/runtime/services.ts";
+import type { FunctionName } from "../project/function-settings.ts";
 
 export type ModelUse = { endpoint: Endpoint; callers: FunctionName[] };
 

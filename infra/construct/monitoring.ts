@@ -16,7 +16,7 @@ import { EmailSubscription } from "aws-cdk-lib/aws-sns-subscriptions";
 import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import { Aws, Duration } from "aws-cdk-lib/core";
 import { Construct } from "constructs";
-import { ERROR_LEVELS, type FigureName, METRIC_NAMESPACE } from "../../shared/operations/figures.ts";
+import { ERROR_LEVELS, type FigureName, METRIC_NAMESPACE } from "../../shared/views/metrics.ts";
 import type { Functions } from "./functions.ts";
 
 /** An email address, or any other subscription. */

@@ -12,7 +12,7 @@ import { type IQueue, Queue } from "aws-cdk-lib/aws-sqs";
 import { Aws, TimeZone } from "aws-cdk-lib/core";
 import { Construct } from "constructs";
 import { addressOf, DATE_PLACEHOLDER, type Trigger, UPLOADED_OBJECT } from "../../shared/config/triggers.ts";
-import { fingerprint } from "../../shared/json.ts";
+import { fingerprint } from "../../shared/util/json.ts";
 
 type Target = { events: Lambda; deadLetterQueue: IQueue };
 

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdir, readFile, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Level } from "level";
-import { ErrandError, failureOf, messageOf } from "../../shared/errors.ts";
+import { ErrandError, failureOf, messageOf } from "../../shared/util/errors.ts";
 import { diskFullError, isDiskFull } from "./disk-space.ts";
 
 export const BLOBS_FOLDER = "blobs";

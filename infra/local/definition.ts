@@ -2,11 +2,16 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { StateMachineDefinition } from "aws-local-stepfunctions";
-import { fingerprint } from "../../shared/json.ts";
-import { CACHE_FOLDER, ownModule, ownRequire } from "../own-files.ts";
+import { fingerprint } from "../../shared/util/json.ts";
+import { CACHE_FOLDER, ownModule, ownRequire } from "../project/own-files.ts";
 import { LONGEST_WAIT_SECONDS } from "./run-execution.ts";
 
-const SOURCES = ["infra/state-machine", "infra/function-settings", "infra/local/render-definition", "infra/local/arns"];
+const SOURCES = [
+  "infra/state-machine",
+  "infra/project/function-settings",
+  "infra/local/render-definition",
+  "infra/local/arns",
+];
 
 /** Loading CDK would nearly double the time to start, so its output is kept under a hash of all that goes in. */
 export async function loadDefinition(): Promise<StateMachineDefinition> {

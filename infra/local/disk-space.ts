@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { ErrandError, failureOf } from "../../shared/errors.ts";
-import type { Services } from "../../shared/services.ts";
+import type { Services } from "../../shared/runtime/services.ts";
+import { ErrandError, failureOf } from "../../shared/util/errors.ts";
 
 const RETRY_MS = 500;
 /** LevelDB gives only the system's words, and no code. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { ExecutionAbortedError, type StateMachineDefinition } from "aws-local-stepfunctions";
-import { messageOf } from "../../shared/errors.ts";
-import type { Services } from "../../shared/services.ts";
+import type { Services } from "../../shared/runtime/services.ts";
+import { messageOf } from "../../shared/util/errors.ts";
 import { ACCOUNT, EXECUTION_ARN_PREFIX, MACHINE_ARN, REGION } from "./arns.ts";
 import type { DataFolder } from "./data-folder.ts";
 import type { DiskSpace } from "./disk-space.ts";

@@ -2,10 +2,10 @@ import { authenticate, requireAdmin } from "../../functions/api/keys.ts";
 import { createHandler } from "../../functions/events/handler.ts";
 import type { Fired } from "../../functions/events/triggers/fire.ts";
 import { urlOf } from "../../shared/config/triggers.ts";
-import { failureOf } from "../../shared/errors.ts";
-import { parseExactJson } from "../../shared/json.ts";
-import type { Services } from "../../shared/services.ts";
+import type { Services } from "../../shared/runtime/services.ts";
 import type { ReadObject } from "../../shared/store/objects.ts";
+import { failureOf } from "../../shared/util/errors.ts";
+import { parseExactJson } from "../../shared/util/json.ts";
 
 type Serve = (request: Request) => Response | Promise<Response>;
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
-import { messageOf } from "../../shared/errors.ts";
 import { BLOB_PATH, type FolderBlobs } from "../../shared/store/folder-blobs.ts";
+import { messageOf } from "../../shared/util/errors.ts";
 import { diskFullError, isDiskFull } from "./disk-space.ts";
 import { sendJson } from "./loopback.ts";
 

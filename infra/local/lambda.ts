@@ -1,6 +1,6 @@
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
-import { messageOf } from "../../shared/errors.ts";
-import type { Invocation } from "../../shared/services.ts";
+import type { Invocation } from "../../shared/runtime/services.ts";
+import { messageOf } from "../../shared/util/errors.ts";
 
 const MAX_STATE_BYTES = 256 * 1024;
 const MAX_CAUSE_LENGTH = 32_768;

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Server, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { ErrandError, failureOf } from "../../shared/errors.ts";
+import { ErrandError, failureOf } from "../../shared/util/errors.ts";
 
 /** Gives the server's URL. */
 export async function listen(server: Server, port = 0): Promise<string> {

@@ -1,6 +1,6 @@
 import { urlOf } from "../../shared/config/triggers.ts";
-import { ErrandError } from "../../shared/errors.ts";
 import type { ReadObject } from "../../shared/store/objects.ts";
+import { ErrandError } from "../../shared/util/errors.ts";
 import { REGION } from "./arns.ts";
 
 /** Reads from S3 only at an endpoint that the user has named, and never looks for credentials. */

@@ -1,10 +1,10 @@
 import type { Manifest } from "../../shared/config/manifest.ts";
-import { OUTBOX } from "../../shared/operations/outbox.ts";
-import type { Services } from "../../shared/services.ts";
+import { closeRun } from "../../shared/runtime/conclude.ts";
+import { OUTBOX } from "../../shared/runtime/outbox.ts";
+import type { Services } from "../../shared/runtime/services.ts";
 import { Journal } from "../../shared/store/journal.ts";
 import { type Key, listItems } from "../../shared/store/table.ts";
 import { OPEN_RUNS, type OpenRun } from "../../shared/store/task-index.ts";
-import { closeRun } from "../../shared/task/conclude.ts";
 
 export type LocalOutbox = {
   /** Undefined when the config has nobody to tell. */

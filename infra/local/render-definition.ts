@@ -1,7 +1,7 @@
 import { Function as LambdaFunction } from "aws-cdk-lib/aws-lambda";
 import { StateGraph } from "aws-cdk-lib/aws-stepfunctions";
 import { Stack } from "aws-cdk-lib/core";
-import { forEachFunction } from "../function-settings.ts";
+import { forEachFunction } from "../project/function-settings.ts";
 import { defineStates } from "../state-machine.ts";
 import { ACCOUNT, FUNCTION_ARN_PREFIX, REGION } from "./arns.ts";
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type RunOptions, StateMachine, type StateMachineDefinition } from "aws-local-stepfunctions";
-import { isObject } from "../../shared/json.ts";
-import type { StateFunction } from "../function-settings.ts";
+import { isObject } from "../../shared/util/json.ts";
+import type { StateFunction } from "../project/function-settings.ts";
 import { EXECUTION_ARN_PREFIX, FUNCTION_ARN_PREFIX } from "./arns.ts";
 import { unlessStopped } from "./lambda.ts";
 

@@ -7,7 +7,7 @@ import { createHandler as createPlan } from "../../functions/plan/handler.ts";
 import { createHandler as createRoute } from "../../functions/route/handler.ts";
 import { createHandler as createSummarize } from "../../functions/summarize/handler.ts";
 import type { Config } from "../../shared/config/config.ts";
-import { consoleOnDemand } from "../console-assets.ts";
+import { consoleOnDemand } from "../project/console-assets.ts";
 import { withFireRoute } from "./fire-route.ts";
 import { type Deployment, type Runtime, type RuntimeOptions, startRuntime } from "./runtime.ts";
 

@@ -1,10 +1,10 @@
 import { appendFile, mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { StateMachine } from "aws-local-stepfunctions";
-import { failureOf } from "../../shared/errors.ts";
-import type { Json } from "../../shared/json.ts";
+import { runOfExecution } from "../../shared/runtime/executions.ts";
 import { taskBlobs } from "../../shared/store/values.ts";
-import { runOfExecution } from "../../shared/task/executions.ts";
+import { failureOf } from "../../shared/util/errors.ts";
+import type { Json } from "../../shared/util/json.ts";
 import { BLOBS_FOLDER } from "./data-folder.ts";
 import type { WritePolicy } from "./disk-space.ts";
 

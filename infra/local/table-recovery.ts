@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import type { Level } from "level";
 import pLimit from "p-limit";
-import { messageOf } from "../../shared/errors.ts";
+import { messageOf } from "../../shared/util/errors.ts";
 
 type Writers = Record<"_put" | "_del", (...args: unknown[]) => Promise<void>>;
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { LIMITS } from "../limits.ts";
-import { budgetSchema, permissionSchema } from "../task/schema.ts";
-import { parseOrThrow } from "../validation.ts";
+import { LIMITS } from "../util/limits.ts";
+import { parseOrThrow } from "../util/validation.ts";
 import { emailSchema, lambdaToolSchema, postgresSchema } from "./executors.ts";
 import { mcpServerSchema } from "./mcp.ts";
 import { modelChoiceSchema, modelsSchema } from "./models.ts";
+import { budgetSchema, permissionSchema } from "./task-settings.ts";
 import { themeSchema } from "./theme.ts";
 import { type Caller, functionSchema, toolDefinitionSchema } from "./tool.ts";
 import { triggersSchema } from "./triggers.ts";

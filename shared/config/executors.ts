@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonObjectSchema } from "../validation.ts";
+import { jsonObjectSchema } from "../util/validation.ts";
 import { secretTextSchema } from "./secret-text.ts";
 
 const templateSchema = z.strictObject({ subject: z.string().optional(), markdown: z.string() });

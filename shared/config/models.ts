@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonObjectSchema } from "../validation.ts";
+import { jsonObjectSchema } from "../util/validation.ts";
 import { secretTextSchema } from "./secret-text.ts";
 
 /** One model call, with its retries and its fallback, ends well inside the Lambda that makes it. */
@@ -31,3 +31,5 @@ export const modelsSchema = z.partialRecord(
   modelChoiceSchema,
 );
 export type ModelSettings = z.infer<typeof modelsSchema>;
+
+export type Role = "planner" | "steps" | "summary";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Json, JsonObject } from "../json.ts";
+import type { Json, JsonObject } from "../util/json.ts";
 
 export type FileRef = { id: string; name: string };
 export type FileInfo = FileRef & { size: number };

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { fingerprint } from "../json.ts";
-import { budgetSchema, permissionSchema, reportFormatSchema } from "../task/schema.ts";
-import { jsonObjectSchema } from "../validation.ts";
+import { fingerprint } from "../util/json.ts";
+import { jsonObjectSchema } from "../util/validation.ts";
+import { budgetSchema, permissionSchema, reportFormatSchema } from "./task-settings.ts";
 
 const SOURCES = ["schedule", "s3", "sqs", "sns", "event"] as const;
 const RESERVED_PARAMS = ["event", "envelope", "date", "file"];

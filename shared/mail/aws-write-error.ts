@@ -1,5 +1,5 @@
-import { ErrandError, failureOf } from "../errors.ts";
-import { neverConnected } from "../network-errors.ts";
+import { ErrandError, failureOf } from "../util/errors.ts";
+import { neverConnected } from "../util/network-errors.ts";
 
 type SdkError = { name?: string; $metadata?: { httpStatusCode?: number } };
 

@@ -3,8 +3,8 @@ import MailComposer from "nodemailer/lib/mail-composer";
 import { encodeWord } from "nodemailer/lib/mime-funcs";
 import type { EmailSettings } from "../config/executors.ts";
 import type { Reveal } from "../config/secret-text.ts";
-import { mediaTypeOf, safeFileName } from "../file-name.ts";
-import { fingerprint } from "../json.ts";
+import { mediaTypeOf, safeFileName } from "../util/file-name.ts";
+import { fingerprint } from "../util/json.ts";
 import type { ComposedMail, Mail, Receipt } from "./types.ts";
 
 /** One line. Text that looks like an encoded word is encoded, or it would be shown as something else. */

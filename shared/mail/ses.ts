@@ -1,5 +1,5 @@
 import { GetAccountCommand, SESv2Client, SendEmailCommand } from "@aws-sdk/client-sesv2";
-import { ErrandError, messageOf } from "../errors.ts";
+import { ErrandError, messageOf } from "../util/errors.ts";
 import { awsWriteError } from "./aws-write-error.ts";
 import type { ComposedMail, Receipt } from "./types.ts";
 

@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import { promisify } from "node:util";
 import { parseConnectionUrl } from "nodemailer/lib/shared";
 import SMTPConnection from "nodemailer/lib/smtp-connection";
-import { ErrandError, failureOf } from "../errors.ts";
+import { ErrandError, failureOf } from "../util/errors.ts";
 import type { ComposedMail, Receipt } from "./types.ts";
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[?::1\]?)$/;

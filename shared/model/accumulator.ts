@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { isObject, type Json, type JsonObject } from "../json.ts";
-import { jsonObjectSchema, jsonSchema } from "../validation.ts";
+import { isObject, type Json, type JsonObject } from "../util/json.ts";
+import { jsonObjectSchema, jsonSchema } from "../util/validation.ts";
 import { ServerError } from "./failures.ts";
 import { parseJson } from "./loose-json.ts";
 import type { TokenUsage } from "./types.ts";

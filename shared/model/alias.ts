@@ -1,4 +1,4 @@
-import { fingerprint } from "../json.ts";
+import { fingerprint } from "../util/json.ts";
 
 const SAFE_NAME = /^[A-Za-z_][A-Za-z0-9_-]{0,63}$/;
 

@@ -1,5 +1,5 @@
-import { ErrandError } from "../errors.ts";
-import type { JsonObject } from "../json.ts";
+import { ErrandError } from "../util/errors.ts";
+import type { JsonObject } from "../util/json.ts";
 import { type Connection, connect } from "./connection.ts";
 import { Deadlines } from "./deadlines.ts";
 import { type Endpoint, labelOf, type ModelServices } from "./endpoint.ts";

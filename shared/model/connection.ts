@@ -1,8 +1,8 @@
 import OpenAI, { APIError } from "openai";
 import { Agent, fetch } from "undici";
-import { ErrandError, messageOf } from "../errors.ts";
-import { exactResponse } from "../json-wire.ts";
-import { revealFrom, type SecretSource } from "../store/secrets.ts";
+import { revealFrom, type SecretSource } from "../config/secrets.ts";
+import { ErrandError, messageOf } from "../util/errors.ts";
+import { exactResponse } from "../util/json-wire.ts";
 import { type Endpoint, OPENAI_URL, urlOf } from "./endpoint.ts";
 
 export type Connection = { endpoint: Endpoint; client: OpenAI; key?: string };

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ErrandError } from "../errors.ts";
+import { ErrandError } from "../util/errors.ts";
 import { type Connection, connect } from "./connection.ts";
 import { Deadlines } from "./deadlines.ts";
 import { type Endpoint, labelOf, type ModelServices } from "./endpoint.ts";

@@ -1,9 +1,18 @@
+import type { Manifest } from "../config/manifest.ts";
 import { type EndpointSettings, MAX_CALL_SECONDS, type ModelChoice } from "../config/models.ts";
-import { fingerprint } from "../json.ts";
-import type { Services } from "../services.ts";
+import type { SecretSource } from "../config/secrets.ts";
+import type { Clock } from "../util/clock.ts";
+import { fingerprint } from "../util/json.ts";
+import type { Log } from "../util/log.ts";
 import type { ModelTarget } from "./types.ts";
 
-export type ModelServices = Pick<Services, "manifest" | "secrets" | "clock" | "defaultModel" | "log">;
+export type ModelServices = {
+  manifest: Manifest;
+  secrets: SecretSource;
+  clock: Clock;
+  defaultModel: { model?: string; baseUrl?: string };
+  log: Log;
+};
 
 export const OPENAI_URL = "https://api.openai.com/v1";
 const DEFAULTS = { contextTokens: 32_000, firstTokenSeconds: 300, idleSeconds: 120, totalSeconds: MAX_CALL_SECONDS };
@@ -27,10 +36,7 @@ export function endpointFor(services: ModelServices, { role, model }: ModelTarge
   return configured ?? (name ? endpointOf(services, name, "models.planner", "ERRAND_MODEL") : undefined);
 }
 
-export function namedEndpoint(
-  services: ModelServices,
-  name: keyof Services["manifest"]["models"],
-): Endpoint | undefined {
+export function namedEndpoint(services: ModelServices, name: keyof Manifest["models"]): Endpoint | undefined {
   const choice = services.manifest.models[name];
   return choice ? endpointOf(services, choice, `models.${name}`) : undefined;
 }

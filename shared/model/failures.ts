@@ -1,7 +1,7 @@
 import { APIConnectionTimeoutError, APIError } from "openai";
-import { ErrandError, messageOf } from "../errors.ts";
-import { isObject, type JsonObject } from "../json.ts";
-import { asText } from "../text.ts";
+import { ErrandError, messageOf } from "../util/errors.ts";
+import { isObject, type JsonObject } from "../util/json.ts";
+import { asText } from "../util/text.ts";
 import type { Connection } from "./connection.ts";
 import { labelOf } from "./endpoint.ts";
 

@@ -1,4 +1,4 @@
-import type { Json } from "../json.ts";
+import type { Json } from "../util/json.ts";
 import type { Message, ModelCall } from "./types.ts";
 
 export type TextTurn = { role: "system" | "user" | "assistant"; content: string };

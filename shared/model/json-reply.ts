@@ -1,6 +1,6 @@
-import { ErrandError } from "../errors.ts";
-import { canonical, isObject, type Json, type JsonObject } from "../json.ts";
-import { compileSchema, type SchemaCheck } from "../schema-check.ts";
+import { compileSchema, type SchemaCheck } from "../json-schema/check.ts";
+import { ErrandError } from "../util/errors.ts";
+import { canonical, isObject, type Json, type JsonObject } from "../util/json.ts";
 import { withInstructions } from "./history.ts";
 import { jsonValuesIn, parseJson } from "./loose-json.ts";
 import type { Ask } from "./request-body.ts";

@@ -1,5 +1,5 @@
-import { type Json, nestsDeeperThan, parseExactJson } from "../json.ts";
-import { LIMITS } from "../limits.ts";
+import { type Json, nestsDeeperThan, parseExactJson } from "../util/json.ts";
+import { LIMITS } from "../util/limits.ts";
 
 export function parseJson(text: string): Json | undefined {
   try {

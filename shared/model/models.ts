@@ -1,5 +1,5 @@
 import { MAX_CALL_SECONDS } from "../config/models.ts";
-import { ErrandError } from "../errors.ts";
+import { ErrandError } from "../util/errors.ts";
 import { type Call, chatWith } from "./chat.ts";
 import { defaultKey } from "./connection.ts";
 import { createEmbedder } from "./embedder.ts";

@@ -1,5 +1,5 @@
-import { messageOf } from "../errors.ts";
-import { fingerprint } from "../json.ts";
+import { messageOf } from "../util/errors.ts";
+import { fingerprint } from "../util/json.ts";
 import { chatWith } from "./chat.ts";
 import { createEmbedder } from "./embedder.ts";
 import { type Endpoint, endpointFor, labelOf, type ModelServices, namedEndpoint } from "./endpoint.ts";

@@ -1,5 +1,5 @@
-import { ErrandError } from "../errors.ts";
-import type { JsonObject } from "../json.ts";
+import { ErrandError } from "../util/errors.ts";
+import type { JsonObject } from "../util/json.ts";
 import { Accumulator } from "./accumulator.ts";
 import { aliasOf } from "./alias.ts";
 import { type Endpoint, labelOf } from "./endpoint.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { fingerprint, type JsonObject } from "../json.ts";
-import { clip } from "../text.ts";
-import { jsonObjectSchema } from "../validation.ts";
+import { fingerprint, type JsonObject } from "../util/json.ts";
+import { clip } from "../util/text.ts";
+import { jsonObjectSchema } from "../util/validation.ts";
 import { aliasOf } from "./alias.ts";
 import { type Endpoint, OPENAI_URL } from "./endpoint.ts";
 import { alternate, type CallTurn, turnsOf } from "./history.ts";

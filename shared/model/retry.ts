@@ -1,5 +1,5 @@
-import { backOffMs, type Clock } from "../clock.ts";
-import { ErrandError } from "../errors.ts";
+import { backOffMs, type Clock } from "../util/clock.ts";
+import { ErrandError } from "../util/errors.ts";
 import type { Connection } from "./connection.ts";
 import { labelOf } from "./endpoint.ts";
 import { explain, ServerError, Stall } from "./failures.ts";

@@ -1,6 +1,6 @@
 import { APIError } from "openai";
 import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
-import type { JsonObject } from "../json.ts";
+import type { JsonObject } from "../util/json.ts";
 import type { Connection } from "./connection.ts";
 import { requestFailure, ServerError } from "./failures.ts";
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isObject, type Json, type JsonObject } from "../json.ts";
+import { isObject, type Json, type JsonObject } from "../util/json.ts";
 import { jsonValuesIn, parseJson } from "./loose-json.ts";
 import type { Tool } from "./request-body.ts";
 import { ACTION_FORM } from "./text-prompt.ts";

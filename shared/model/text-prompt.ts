@@ -1,4 +1,4 @@
-import { type Detail, typeOf } from "../routing/schema-type.ts";
+import { type Detail, typeOf } from "../json-schema/as-type.ts";
 import { alternate, type CallTurn, type TextTurn, turnsOf, withInstructions } from "./history.ts";
 import type { ChatRequest, Message } from "./types.ts";
 

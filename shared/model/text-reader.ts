@@ -1,4 +1,4 @@
-import { isObject } from "../json.ts";
+import { isObject } from "../util/json.ts";
 import { parseJson } from "./loose-json.ts";
 import type { Tool } from "./request-body.ts";
 import { callFromAction, callsFromJson, type FoundCall, unreadableCall } from "./text-calls.ts";

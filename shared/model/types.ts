@@ -1,8 +1,6 @@
-import type { ModelChoice } from "../config/models.ts";
+import type { ModelChoice, Role } from "../config/models.ts";
 import type { ToolSpec } from "../config/tool.ts";
-import type { Json, JsonObject } from "../json.ts";
-
-export type Role = "planner" | "steps" | "summary";
+import type { Json, JsonObject } from "../util/json.ts";
 
 /** `name` is the tool's real name. `malformed` says why the arguments could not be read; such a call never runs. */
 export type ModelCall = { id: string; name: string; args: JsonObject; malformed?: string };

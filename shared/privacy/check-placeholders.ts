@@ -1,7 +1,7 @@
-import { ErrandError } from "../errors.ts";
-import { parsePlan } from "../plan/split.ts";
-import { assignmentOf, dottedName, lineOf, type Node, rootOf, walk } from "../plan/syntax.ts";
-import { LANGUAGE_CALLS } from "../plan/types.ts";
+import { parsePlan } from "../language/split.ts";
+import { assignmentOf, dottedName, lineOf, type Node, rootOf, walk } from "../language/syntax.ts";
+import { LANGUAGE_CALLS } from "../language/types.ts";
+import { ErrandError } from "../util/errors.ts";
 import { placeholderError, placeholderIn } from "./placeholders.ts";
 import type { Redactor } from "./redact.ts";
 

@@ -1,4 +1,4 @@
-import { isObject, type Json } from "../json.ts";
+import { isObject, type Json } from "../util/json.ts";
 
 /** `field` names the field that holds the text. A key or an item of a list has none. */
 type Change = (text: string, field: string) => string;

@@ -1,5 +1,4 @@
-import { isObject, type Json } from "../json.ts";
-import type { TaskState } from "../task/state.ts";
+import { isObject, type Json } from "../util/json.ts";
 import {
   FIELD_STATES,
   isCredentialField,
@@ -90,17 +89,6 @@ export class Masker {
 
 function isInCredentialField(text: string, field: string): boolean {
   return isCredentialField(field, text) && !HOLDS_ONLY_PLACEHOLDER.test(text);
-}
-
-const maskers = new WeakMap<TaskState, { masker: Masker; added: number }>();
-
-/** Masks by all that the task is known to hold. */
-export function maskerOf(state: TaskState): Masker {
-  const cached = maskers.get(state) ?? { masker: new Masker(state.task.id), added: 0 };
-  maskers.set(state, cached);
-  for (const credential of state.credentials.slice(cached.added)) cached.masker.add(credential);
-  cached.added = state.credentials.length;
-  return cached.masker;
 }
 
 export function mapStrings(value: Json, change: (text: string) => string): Json {

@@ -1,5 +1,5 @@
-import { ErrandError } from "../errors.ts";
-import { fingerprint, type Json } from "../json.ts";
+import { ErrandError } from "../util/errors.ts";
+import { fingerprint, type Json } from "../util/json.ts";
 import { mapText } from "./map-text.ts";
 
 export const MASK = /\[masked:[0-9a-f]{8}\]/g;

@@ -1,5 +1,5 @@
-import type { Json } from "../json.ts";
-import type { SecretSource } from "../store/secrets.ts";
+import type { SecretSource } from "../config/secrets.ts";
+import type { Json } from "../util/json.ts";
 import { SHORTEST_VALUE, ValueFinder } from "./finder.ts";
 import { mapText } from "./map-text.ts";
 import { labelFor } from "./placeholders.ts";

@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHash, createHmac } from "node:crypto";
-import { ErrandError } from "../errors.ts";
+import { ErrandError } from "../util/errors.ts";
 
 /**
  * The original of something that was redacted, encrypted under the very secrets that it holds. So it opens only while

@@ -1,4 +1,4 @@
-import { ErrandError } from "../errors.ts";
+import { ErrandError } from "../util/errors.ts";
 
 export const SIGNED_URL_SECONDS = 15 * 60;
 /** Where uploads land in S3. No key holds a "~". */

@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { FileInfo } from "../config/tool.ts";
-import { ErrandError } from "../errors.ts";
-import { safeFileName } from "../file-name.ts";
-import { LIMITS } from "../limits.ts";
-import type { Services } from "../services.ts";
+import { ErrandError } from "../util/errors.ts";
+import { safeFileName } from "../util/file-name.ts";
+import { LIMITS } from "../util/limits.ts";
+import type { Stores } from "./stores.ts";
 import { deleteItem, getItem, type Item, type Key, listItems, putItem } from "./table.ts";
 
-type Store = Pick<Services, "table" | "blobs">;
+type Store = Pick<Stores, "table" | "blobs">;
 type FileData = FileInfo & { user: string };
 
 // A file's partition holds the file and, sorting after it, one item for each task that uses it.

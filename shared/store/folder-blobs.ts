@@ -4,8 +4,8 @@ import { link, mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/prom
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import type { Clock } from "../clock.ts";
-import { failureOf } from "../errors.ts";
+import type { Clock } from "../util/clock.ts";
+import { failureOf } from "../util/errors.ts";
 import { attachment, checkedKey, checkedPrefix, SIGNED_URL_SECONDS } from "./blob-rules.ts";
 import type { BlobStore } from "./blobs.ts";
 

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { backOffMs } from "../clock.ts";
-import { ErrandError } from "../errors.ts";
-import type { Services } from "../services.ts";
 import { type Entry, JOURNAL_FORMAT } from "../task/records.ts";
+import { backOffMs } from "../util/clock.ts";
+import { ErrandError } from "../util/errors.ts";
+import type { Stores } from "./stores.ts";
 import { type Key, listItems, putNewItem, queryItems, writeItems } from "./table.ts";
 import { readJson, taskBlobs } from "./values.ts";
 
@@ -10,7 +10,7 @@ import { readJson, taskBlobs } from "./values.ts";
 export type Page = { seq: number; appendId: string; entries: Entry[] };
 
 type PageData = { format: number; appendId: string } & ({ entries: Entry[] } | { blob: string });
-type Store = Pick<Services, "table" | "blobs" | "clock">;
+type Store = Pick<Stores, "table" | "blobs" | "clock">;
 
 // DynamoDB takes 400 KB in an item.
 const MOST_INLINE_BYTES = 300_000;

@@ -1,14 +1,15 @@
 import pLimit from "p-limit";
-import type { Json } from "../json.ts";
-import { type Hider, Masker, maskerOf } from "../privacy/mask.ts";
+import { type Hider, Masker } from "../privacy/mask.ts";
 import { createRedactor, type Redactor } from "../privacy/redact.ts";
-import { redactRecord } from "../privacy/redact-record.ts";
 import type { Sealed } from "../privacy/seal.ts";
-import type { Services } from "../services.ts";
 import { apply, fold } from "../task/fold.ts";
+import { maskerOf } from "../task/masker.ts";
 import type { Entry, Stored, TaskRecord } from "../task/records.ts";
+import { redactRecord } from "../task/redact-record.ts";
 import { roundOf, type TaskState } from "../task/state.ts";
+import type { Json } from "../util/json.ts";
 import { type Page, readPages, writePage } from "./journal-pages.ts";
+import type { Stores } from "./stores.ts";
 import { loadSealed, loadValue, storeValue } from "./values.ts";
 
 /** Says what to record, given the task as it stands. It is asked again after a lost race, so it must change nothing. */
@@ -26,7 +27,7 @@ export class Journal {
   /** Holds only what is durable. */
   readonly state: TaskState;
   readonly entries: Entry[];
-  private readonly services: Services;
+  private readonly stores: Stores;
   private readonly onEntry?: OnEntry;
   /** `state` and the page being written, so that each decision in a batch sees those before it. */
   private draft?: TaskState;
@@ -43,29 +44,29 @@ export class Journal {
   private writingSince = 0;
   private lastWriteAt = 0;
 
-  private constructor(services: Services, pages: Page[], onEntry?: OnEntry) {
-    this.services = services;
+  private constructor(stores: Stores, pages: Page[], onEntry?: OnEntry) {
+    this.stores = stores;
     this.onEntry = onEntry;
     this.entries = pages[0]?.entries.slice(0, 1) ?? [];
     this.state = fold(this.entries);
     for (const page of pages) this.absorb(page);
   }
 
-  static async open(services: Services, taskId: string, onEntry?: OnEntry): Promise<Journal | undefined> {
-    const pages = await readPages(services, taskId, 0);
-    return pages.length > 0 ? new Journal(services, pages, onEntry) : undefined;
+  static async open(stores: Stores, taskId: string, onEntry?: OnEntry): Promise<Journal | undefined> {
+    const pages = await readPages(stores, taskId, 0);
+    return pages.length > 0 ? new Journal(stores, pages, onEntry) : undefined;
   }
 
   /** Gives the task's existing journal when there is one. */
-  static async create(services: Services, taskId: string, records: TaskRecord[]): Promise<Journal> {
-    const at = services.clock.now();
-    const redactor = await createRedactor(services.secrets);
+  static async create(stores: Stores, taskId: string, records: TaskRecord[]): Promise<Journal> {
+    const at = stores.clock.now();
+    const redactor = await createRedactor(stores.secrets);
     const entries = records.map((record): Entry => {
       const safe = redactRecord(record, redactor);
       const credentials = safe.type === "created" ? new Masker(taskId).learn(safe.request as Json) : [];
       return { ...safe, at, ...(credentials.length > 0 && { credentials }) };
     });
-    return new Journal(services, (await writePage(services, taskId, 1, entries)).pages);
+    return new Journal(stores, (await writePage(stores, taskId, 1, entries)).pages);
   }
 
   get taskId(): string {
@@ -86,7 +87,7 @@ export class Journal {
 
   /** Keeps `state` fresh until the signal aborts. */
   async follow(paceMs: () => number, signal: AbortSignal): Promise<void> {
-    const { clock } = this.services;
+    const { clock } = this.stores;
     for (let readMs = 0; ; ) {
       // Slow reads mean a busy store, which faster polling would only slow further.
       await clock.sleep(Math.max(paceMs(), Math.min(2000, readMs * 2)), signal);
@@ -114,7 +115,7 @@ export class Journal {
   }
 
   redact(): Promise<Redactor> {
-    this.redactor ??= createRedactor(this.services.secrets);
+    this.redactor ??= createRedactor(this.stores.secrets);
     return this.redactor;
   }
 
@@ -137,17 +138,17 @@ export class Journal {
   async store(value: Json): Promise<Stored> {
     const { redacted, sealed } = (await this.redact()).split(value);
     this.learn(redacted);
-    return storeValue(this.services.blobs, this.state, redacted, sealed);
+    return storeValue(this.stores.blobs, this.state, redacted, sealed);
   }
 
   /** The value as it was given, for plans and tools. It may hold a secret. */
   async load<T = Json>(stored: Stored): Promise<T> {
     if (!stored.sealed) return this.loadRedacted(stored);
-    return (await this.redact()).restore(await loadSealed(this.services.blobs, stored.sealed));
+    return (await this.redact()).restore(await loadSealed(this.stores.blobs, stored.sealed));
   }
 
   loadRedacted<T = Json>(stored: Stored): Promise<T> {
-    return loadValue<T>(this.services.blobs, stored);
+    return loadValue<T>(this.stores.blobs, stored);
   }
 
   /** The task's request, a step's error or a plan's statement as it was given. `state` holds them redacted. */
@@ -162,7 +163,7 @@ export class Journal {
   }
 
   private async readTail(): Promise<void> {
-    for (const page of await readPages(this.services, this.taskId, this.seq)) {
+    for (const page of await readPages(this.stores, this.taskId, this.seq)) {
       this.absorb(page);
       if (this.draft) for (const entry of page.entries) apply(this.draft, entry);
     }
@@ -217,7 +218,7 @@ export class Journal {
 
   private decideInDraft({ decide }: Waiter, redactor: Redactor): Entry[] {
     this.draft ??= fold(this.entries);
-    const at = this.services.clock.now();
+    const at = this.stores.clock.now();
     const entries = decide(this.draft).map((record) => ({ ...redactRecord(record, redactor), at }));
     for (const entry of entries) {
       apply(this.draft, entry);
@@ -227,8 +228,8 @@ export class Journal {
   }
 
   private async write(entries: Entry[]): Promise<boolean> {
-    const { won, pages } = await writePage(this.services, this.taskId, this.seq + 1, entries);
-    this.lastWriteAt = this.services.clock.now();
+    const { won, pages } = await writePage(this.stores, this.taskId, this.seq + 1, entries);
+    this.lastWriteAt = this.stores.clock.now();
     if (!won || pages.length > 1) this.draft = undefined;
     for (const page of pages) this.absorb(page);
     return won;
@@ -236,7 +237,7 @@ export class Journal {
 
   /** Another writer, such as a cancel, needs a gap long enough to read the tail and put. */
   private async letOthersWrite(): Promise<void> {
-    const { clock } = this.services;
+    const { clock } = this.stores;
     if (clock.now() - this.lastWriteAt > COURTESY_PAUSE_MS) this.writingSince = clock.now();
     if (clock.now() - this.writingSince < SUSTAINED_WRITING_MS) return;
     await clock.sleep(COURTESY_PAUSE_MS * (1 + Math.random()));

@@ -1,7 +1,7 @@
 import { GetObjectCommand, S3Client, type S3ClientConfig, type S3ServiceException } from "@aws-sdk/client-s3";
 import { type ObjectAddress, urlOf } from "../config/triggers.ts";
-import { ErrandError, messageOf } from "../errors.ts";
-import { LIMITS } from "../limits.ts";
+import { ErrandError, messageOf } from "../util/errors.ts";
+import { LIMITS } from "../util/limits.ts";
 
 /** With a version or an ETag, no other content will do. */
 export type ObjectVersion = ObjectAddress & { versionId?: string; etag?: string };

@@ -11,8 +11,8 @@ import {
   type S3ServiceException,
 } from "@aws-sdk/client-s3";
 import { getSignedUrl } from "@aws-sdk/s3-request-presigner";
-import { backOffMs, systemClock } from "../clock.ts";
-import { ErrandError } from "../errors.ts";
+import { backOffMs, systemClock } from "../util/clock.ts";
+import { ErrandError } from "../util/errors.ts";
 import { attachment, checkedKey, checkedPrefix, SIGNED_URL_SECONDS, UPLOADS_PREFIX } from "./blob-rules.ts";
 import type { BlobStore } from "./blobs.ts";
 

@@ -1,9 +1,9 @@
 import { GetSecretValueCommand, type SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
-import type { Clock } from "../clock.ts";
-import { ErrandError } from "../errors.ts";
-import { isObject } from "../json.ts";
+import type { SecretSource } from "../config/secrets.ts";
+import type { Clock } from "../util/clock.ts";
+import { ErrandError } from "../util/errors.ts";
+import { isObject } from "../util/json.ts";
 import { onlyNamed } from "./named-secrets.ts";
-import type { SecretSource } from "./secrets.ts";
 
 const CACHE_MS = 3 * 60_000;
 

@@ -1,3 +1,4 @@
+import type { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import {
   type AttributeValue,
   BatchWriteItemCommand,
@@ -7,9 +8,8 @@ import {
   QueryCommand,
   type WriteRequest,
 } from "@aws-sdk/client-dynamodb";
-import { backOffMs, systemClock } from "../clock.ts";
-import { ErrandError } from "../errors.ts";
-import type { Table } from "../services.ts";
+import { backOffMs, systemClock } from "../util/clock.ts";
+import { ErrandError } from "../util/errors.ts";
 
 export type Key = { pk: string; sk: string };
 /** Every item is its key and one attribute of JSON, as nothing is ever queried by another attribute. */
@@ -135,3 +135,6 @@ export async function listItems<Data>(
   }
   return items;
 }
+
+/** The table has string keys `pk` and `sk`, and no secondary index. */
+export type Table = { client: DynamoDBClient; name: string };

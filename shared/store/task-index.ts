@@ -1,9 +1,9 @@
 import type { FileInfo } from "../config/tool.ts";
-import { fingerprint } from "../json.ts";
 import type { Stored } from "../task/records.ts";
 import type { FinalStatus, Source, Task } from "../task/schema.ts";
 import type { TaskState } from "../task/state.ts";
-import { isoTime } from "../text.ts";
+import { fingerprint } from "../util/json.ts";
+import { isoTime } from "../util/text.ts";
 import type { Item } from "./table.ts";
 
 // These items only help to find a journal. Whatever they say is confirmed against it, or is safe when stale.

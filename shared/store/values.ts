@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { ErrandError } from "../errors.ts";
-import type { Json, JsonObject } from "../json.ts";
-import { maskerOf } from "../privacy/mask.ts";
 import type { Sealed } from "../privacy/seal.ts";
+import { maskerOf } from "../task/masker.ts";
 import type { Stored } from "../task/records.ts";
 import type { TaskState } from "../task/state.ts";
-import { asText, clip } from "../text.ts";
+import { ErrandError } from "../util/errors.ts";
+import type { Json, JsonObject } from "../util/json.ts";
+import { asText, clip } from "../util/text.ts";
 import type { BlobStore } from "./blobs.ts";
 
 const MOST_INLINE_BYTES = 8192;

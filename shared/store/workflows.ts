@@ -1,10 +1,10 @@
-import type { Workflow } from "../config/manifest.ts";
-import { ErrandError } from "../errors.ts";
-import { suggestNames } from "../near-names.ts";
-import type { Services } from "../services.ts";
+import type { Manifest, Workflow } from "../config/manifest.ts";
+import { ErrandError } from "../util/errors.ts";
+import { suggestNames } from "../util/near-names.ts";
+import type { Stores } from "./stores.ts";
 import { deleteItem, getItem, type Key, listItems, putItem } from "./table.ts";
 
-type Store = Pick<Services, "table" | "manifest">;
+type Store = Pick<Stores, "table"> & { manifest: Manifest };
 
 function workflowKey(user: string, name: string): Key {
   return { pk: `WORKFLOWS#${user}`, sk: name };
@@ -41,11 +41,11 @@ export async function deleteWorkflow({ table, manifest }: Store, user: string, n
   await deleteItem(table, key);
 }
 
-function fromConfig(manifest: Store["manifest"], name: string): Workflow | undefined {
+function fromConfig(manifest: Manifest, name: string): Workflow | undefined {
   return manifest.workflows.find((workflow) => workflow.name === name);
 }
 
-function refuseConfigName(manifest: Store["manifest"], name: string): void {
+function refuseConfigName(manifest: Manifest, name: string): void {
   if (fromConfig(manifest, name))
     throw new ErrandError("conflict", `The workflow ${name} is defined in the config, and can be changed only there.`);
 }

@@ -1,4 +1,4 @@
-import type { Failure } from "../errors.ts";
+import type { Failure } from "../util/errors.ts";
 import type { Budget } from "./schema.ts";
 import type { TaskState } from "./state.ts";
 

@@ -1,7 +1,8 @@
-import { isObject, type JsonObject } from "../json.ts";
+import { isObject, type JsonObject } from "../util/json.ts";
 import type { Stored } from "./records.ts";
 import type { StepState, TaskState } from "./state.ts";
-import { LOAD_TABLE } from "./table-loads.ts";
+
+const LOAD_TABLE = "load_table";
 
 function inline(stored?: Stored): JsonObject | undefined {
   return stored && "json" in stored && isObject(stored.json) ? stored.json : undefined;

@@ -1,4 +1,4 @@
-import type { Failure } from "../errors.ts";
+import type { Failure } from "../util/errors.ts";
 import { planDenial } from "./policy.ts";
 import type { Ending } from "./records.ts";
 import { type TaskState, threadOf } from "./state.ts";

@@ -1,4 +1,4 @@
-import { isoTime } from "../text.ts";
+import { isoTime } from "../util/text.ts";
 import { applyRetry } from "./fold-retry.ts";
 import { applyToStep, closeSteps } from "./fold-steps.ts";
 import type { Entry } from "./records.ts";

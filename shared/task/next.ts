@@ -1,4 +1,4 @@
-import type { Failure } from "../errors.ts";
+import type { Failure } from "../util/errors.ts";
 import { limitReached, workLeftMs } from "./budget.ts";
 import { nextInThread } from "./policy.ts";
 import type { Ending } from "./records.ts";

@@ -1,4 +1,4 @@
-import type { Failure } from "../errors.ts";
+import type { Failure } from "../util/errors.ts";
 import { failedStreak, isMishap, reflectionOn } from "./reflection.ts";
 import { failureOfRound, type Round, type TaskState } from "./state.ts";
 

@@ -1,10 +1,10 @@
 import type { Permission } from "../config/config.ts";
 import type { Workflow } from "../config/manifest.ts";
+import type { Role } from "../config/models.ts";
 import type { FileInfo } from "../config/tool.ts";
-import type { Failure } from "../errors.ts";
-import type { Json, JsonObject } from "../json.ts";
-import type { Role } from "../model/types.ts";
 import type { Sealed } from "../privacy/seal.ts";
+import type { Failure } from "../util/errors.ts";
+import type { Json, JsonObject } from "../util/json.ts";
 import type { Budget, FinalStatus, Pending, Source, Task, TaskRequest, Usage } from "./schema.ts";
 
 /** Raise this, and add a migration, when a released record changes shape or meaning. */

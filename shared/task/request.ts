@@ -1,7 +1,7 @@
-import { ErrandError } from "../errors.ts";
-import { nestsDeeperThan } from "../json.ts";
-import { LIMITS } from "../limits.ts";
-import { parseOrThrow } from "../validation.ts";
+import { ErrandError } from "../util/errors.ts";
+import { nestsDeeperThan } from "../util/json.ts";
+import { LIMITS } from "../util/limits.ts";
+import { parseOrThrow } from "../util/validation.ts";
 import { type TaskRequest, taskRequestSchema } from "./schema.ts";
 
 export function refuseDeepJson(value: unknown, subject: string): void {

@@ -1,10 +1,10 @@
 import type { Manifest, Workflow } from "../config/manifest.ts";
-import { ErrandError, type Failure } from "../errors.ts";
-import { isOnEveryList } from "../glob.ts";
-import { checkPlan } from "../plan/check.ts";
-import { splitPlan } from "../plan/split.ts";
-import type { Statement } from "../plan/types.ts";
+import { checkPlan } from "../language/check.ts";
+import { splitPlan } from "../language/split.ts";
+import type { Statement } from "../language/types.ts";
 import { checkPlaceholders } from "../privacy/check-placeholders.ts";
+import { ErrandError, type Failure } from "../util/errors.ts";
+import { isOnEveryList } from "../util/glob.ts";
 import type { RoundOpening, TaskRecord } from "./records.ts";
 import type { TaskState } from "./state.ts";
 

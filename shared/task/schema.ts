@@ -1,21 +1,11 @@
 import * as z from "zod";
-import { failureSchema, jsonObjectSchema, jsonSchema } from "../validation.ts";
-import { FINAL_STATUSES, MODES, REPORT_FORMATS, STATUSES } from "./choices.ts";
+import { FINAL_STATUSES, MODES, STATUSES } from "../config/choices.ts";
+import { budgetSchema, reportFormatSchema } from "../config/task-settings.ts";
+import { failureSchema, jsonObjectSchema, jsonSchema } from "../util/validation.ts";
 
-export const permissionSchema = z.enum(["auto", "ask", "deny"]);
 export const modeSchema = z.enum(MODES);
-export const reportFormatSchema = z.enum(REPORT_FORMATS);
 export const finalStatusSchema = z.enum(FINAL_STATUSES);
 export const statusSchema = z.enum(STATUSES);
-
-export const budgetSchema = z
-  .strictObject({
-    seconds: z.number().positive(),
-    steps: z.int().positive(),
-    modelCalls: z.int().nonnegative(),
-    tokens: z.int().positive(),
-  })
-  .partial();
 
 export const taskRequestSchema = z
   .strictObject({

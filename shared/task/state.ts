@@ -1,6 +1,6 @@
 import type { FileInfo } from "../config/tool.ts";
-import type { Failure } from "../errors.ts";
-import type { Statement } from "../plan/types.ts";
+import type { Statement } from "../language/types.ts";
+import type { Failure } from "../util/errors.ts";
 import type {
   Admission,
   Ending,

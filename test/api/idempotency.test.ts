@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { fingerprint } from "../../shared/json.ts";
+import { ensureExecution } from "../../shared/runtime/executions.ts";
+import { deleteTask } from "../../shared/service/control.ts";
+import { admitTask } from "../../shared/service/submit.ts";
 import { Journal } from "../../shared/store/journal.ts";
 import { listItems } from "../../shared/store/table.ts";
-import { deleteTask } from "../../shared/task/control.ts";
-import { ensureExecution } from "../../shared/task/executions.ts";
-import { admitTask } from "../../shared/task/submit.ts";
+import { fingerprint } from "../../shared/util/json.ts";
 import { spy, startErrand } from "../support/stack.ts";
 import { deliver } from "../triggers/events.ts";
 

@@ -8,7 +8,7 @@ import { LambdaClient, ListFunctionsCommand } from "@aws-sdk/client-lambda";
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { ErrandClient } from "../../clients/client.ts";
-import { FUNCTION_NAMES, type FunctionName } from "../../infra/function-settings.ts";
+import { FUNCTION_NAMES, type FunctionName } from "../../infra/project/function-settings.ts";
 import { type Host, startGateway, startHost } from "../infra/hosts.ts";
 import type { synthesize } from "../infra/synthesize.ts";
 import { ACCOUNT, type Moto, REGION, startMoto } from "./moto.ts";

@@ -13,12 +13,12 @@ import {
 import { simpleParser } from "mailparser";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import type { ErrandClient, Task } from "../../clients/client.ts";
-import { FUNCTION_NAMES } from "../../infra/function-settings.ts";
-import { loadConfig } from "../../infra/load-config.ts";
 import { readStates } from "../../infra/local/stack.ts";
-import { LIMITS } from "../../shared/limits.ts";
-import { taskIdFrom } from "../../shared/task/executions.ts";
-import { MOST_HOPS } from "../../shared/task/shift.ts";
+import { FUNCTION_NAMES } from "../../infra/project/function-settings.ts";
+import { loadConfig } from "../../infra/project/load-config.ts";
+import { MOST_HOPS } from "../../shared/runtime/context.ts";
+import { taskIdFrom } from "../../shared/runtime/executions.ts";
+import { LIMITS } from "../../shared/util/limits.ts";
 import { ROOT } from "../cli/harness.ts";
 import { serve } from "../infra/stand-ins.ts";
 import { synthesize } from "../infra/synthesize.ts";

@@ -1,4 +1,4 @@
-import { FUNCTION_NAMES, type FunctionName } from "../../infra/function-settings.ts";
+import { FUNCTION_NAMES, type FunctionName } from "../../infra/project/function-settings.ts";
 
 /** Grants that no call in the scenarios on moto uses, and why each stays. `grant` matches "action resource". */
 export const UNEXERCISED_GRANTS: { to: FunctionName[]; grant: RegExp; reason: string }[] = [

@@ -1,7 +1,7 @@
 // Each synthesized bundle's size, and the CPU time that a new process spends importing it.
 // node --import tsx test/bench/cold-start.ts
 import { rmSync } from "node:fs";
-import { FUNCTION_NAMES } from "../../infra/function-settings.ts";
+import { FUNCTION_NAMES } from "../../infra/project/function-settings.ts";
 import { startHost } from "../infra/hosts.ts";
 import { bytesIn, synthesize } from "../infra/synthesize.ts";
 import { median, printTable } from "./figures.ts";

@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { ErrandClient } from "../../clients/client.ts";
-import { buildConsole } from "../../infra/console-assets.ts";
 import { startLocalStack } from "../../infra/local/stack.ts";
+import { buildConsole } from "../../infra/project/console-assets.ts";
 import { parseConfig } from "../../shared/config/config.ts";
 
 const PLAN = 'all = Array.from({ length: 1000 }, (_, n) => n).map(n => item({ n }))\nanswer("All read.")';

@@ -3,7 +3,7 @@
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DescribeExecutionCommand, GetExecutionHistoryCommand, SFNClient } from "@aws-sdk/client-sfn";
-import { FUNCTION_NAMES } from "../../infra/function-settings.ts";
+import { FUNCTION_NAMES } from "../../infra/project/function-settings.ts";
 import { deployToMoto } from "../aws/deploy.ts";
 import type { AwsCall } from "../aws/moto.ts";
 import { synthesize } from "../infra/synthesize.ts";

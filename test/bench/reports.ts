@@ -1,6 +1,6 @@
 // Run with: npx tsx test/bench/reports.ts [NAME], where NAME, such as pptx, picks the cases that begin with it.
-import { checkClaims } from "../../shared/claims/check.ts";
-import { reportFormatSchema } from "../../shared/task/schema.ts";
+import { checkClaims } from "../../shared/answer/citations.ts";
+import { reportFormatSchema } from "../../shared/config/task-settings.ts";
 import { contextWithSources, runReport } from "../report/samples.ts";
 import { type Timing, timedWhole } from "./figures.ts";
 

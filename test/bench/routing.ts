@@ -4,10 +4,10 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import OpenAI from "openai";
 import type { ToolSpec } from "../../shared/config/tool.ts";
-import { createRouter, type Router } from "../../shared/routing/router.ts";
-import { signatureOf } from "../../shared/routing/signature.ts";
-import { embeddingText } from "../../shared/routing/similarity.ts";
-import { loadVectors } from "../../shared/routing/vector-store.ts";
+import { createRouter, type Router } from "../../shared/search/search-index.ts";
+import { embeddingText } from "../../shared/search/similarity.ts";
+import { loadVectors } from "../../shared/search/vector-store.ts";
+import { signatureOf } from "../../shared/tools/signature.ts";
 import { memoryBlobs } from "../routing/memory-blobs.ts";
 import { timed } from "./figures.ts";
 

@@ -1,6 +1,6 @@
 // Run with: npx tsx test/bench/simulation.ts [COUNT] [FIRST_SEED]
 // A count of 1 prints that schedule's whole trace.
-import { fingerprint } from "../../shared/json.ts";
+import { fingerprint } from "../../shared/util/json.ts";
 import { World } from "../simulation/world.ts";
 
 const MOST_FAILURES = 20;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { describePending } from "../../clients/cli/pending.ts";
+import { describePending } from "../../clients/cli/tasks/pending.ts";
 import { Journal } from "../../shared/store/journal.ts";
 import { spy, startErrand } from "../support/stack.ts";
 import { startHttp } from "../triggers/servers.ts";

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { configProblems } from "../../clients/cli/config-problems.ts";
+import { configProblems } from "../../clients/cli/checks/config-problems.ts";
 import { manifestOf } from "../../functions/execute/manifest.ts";
 import { parseConfig } from "../../shared/config/config.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";

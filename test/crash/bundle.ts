@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build, type Plugin } from "esbuild";
 import { UNBUNDLED, WORKERS } from "../../infra/bundle/packages.ts";
-import { ownModule } from "../../infra/own-files.ts";
+import { ownModule } from "../../infra/project/own-files.ts";
 
 /** The local stack reads some of its own sources, and finds them from where this one module lies. */
 const keepOwnFiles: Plugin = {

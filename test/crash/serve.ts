@@ -1,7 +1,7 @@
 // The process that gets killed: the local stack, with tools that keep their ledger in a file.
 import { startLocalStack } from "../../infra/local/stack.ts";
-import { systemClock } from "../../shared/clock.ts";
 import { parseConfig } from "../../shared/config/config.ts";
+import { systemClock } from "../../shared/util/clock.ts";
 import { diceFor } from "../simulation/dice.ts";
 import { configFor, type ToolCall } from "../simulation/tools.ts";
 import { noteCall, readCalls } from "./ledger.ts";

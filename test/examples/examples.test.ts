@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loadConfig } from "../../infra/load-config.ts";
+import { loadConfig } from "../../infra/project/load-config.ts";
 import { plan, startErrand, textOf } from "../support/stack.ts";
 
 const example = (name) => loadConfig(`examples/${name}/errand.config.ts`);

@@ -3,7 +3,7 @@ import iconv from "iconv-lite";
 import { describe, expect, it, vi } from "vitest";
 import { extractText } from "../../functions/execute/tools/files/extract.ts";
 import { profileFile } from "../../functions/execute/tools/files/profile.ts";
-import { mediaTypeOf, safeFileName } from "../../shared/file-name.ts";
+import { mediaTypeOf, safeFileName } from "../../shared/util/file-name.ts";
 import { toolContext } from "../support/tool-context.ts";
 import { deck, parquet, pdf, withPart, wordDocument, workbook } from "./samples.ts";
 import { readFile, sql, writeFile } from "./tools.ts";

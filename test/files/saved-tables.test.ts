@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import iconv from "iconv-lite";
 import { describe, expect, it } from "vitest";
-import { csvLine } from "../../functions/execute/tools/tables/cells.ts";
+import { csvLine } from "../../functions/execute/formats/file/cells.ts";
 import { tableOf } from "./tools.ts";
 
 const CLEAN = "city,sales\nZürich,1234.5\nOslo,7\n";

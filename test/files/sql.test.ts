@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { withDatabase } from "../../functions/execute/tools/tables/duckdb.ts";
-import { ErrandError } from "../../shared/errors.ts";
+import { ErrandError } from "../../shared/util/errors.ts";
 import { toolContext } from "../support/tool-context.ts";
 import { sql, writeFile } from "./tools.ts";
 

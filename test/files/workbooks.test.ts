@@ -1,9 +1,9 @@
 import { CFB, utils, write } from "@e965/xlsx";
 import { strToU8, zipSync } from "fflate";
 import { describe, expect, it } from "vitest";
+import { openFile } from "../../functions/execute/formats/file/format.ts";
+import { readSheets } from "../../functions/execute/formats/workbook/sheets.ts";
 import { extractText } from "../../functions/execute/tools/files/extract.ts";
-import { openFile } from "../../functions/execute/tools/files/format.ts";
-import { readSheets } from "../../functions/execute/tools/files/xlsx.ts";
 import { withPart, workbook } from "./samples.ts";
 import { tableOf } from "./tools.ts";
 

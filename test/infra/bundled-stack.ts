@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ErrandClient } from "../../clients/client.ts";
-import { FUNCTION_NAMES, type FunctionName } from "../../infra/function-settings.ts";
 import { startRuntime } from "../../infra/local/runtime.ts";
+import { FUNCTION_NAMES, type FunctionName } from "../../infra/project/function-settings.ts";
 import { type Host, startGateway, startHost } from "./hosts.ts";
 import { s3StandIn, secretsManagerStandIn, serve } from "./stand-ins.ts";
 import { type SynthOptions, synthesize } from "./synthesize.ts";

@@ -5,8 +5,8 @@ import { Queue } from "aws-cdk-lib/aws-sqs";
 import { Stack } from "aws-cdk-lib/core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Errand } from "../../infra/errand.ts";
-import { FUNCTION_NAMES } from "../../infra/function-settings.ts";
 import { renderDefinition } from "../../infra/local/render-definition.ts";
+import { FUNCTION_NAMES } from "../../infra/project/function-settings.ts";
 import { synthesize } from "./synthesize.ts";
 
 const TOOL_ARN = "arn:aws:lambda:eu-west-1:111122223333:function:price";

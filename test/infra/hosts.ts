@@ -2,7 +2,7 @@ import { fork } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { type FunctionName, TIMEOUT_SECONDS } from "../../infra/function-settings.ts";
+import { type FunctionName, TIMEOUT_SECONDS } from "../../infra/project/function-settings.ts";
 import { serve } from "./stand-ins.ts";
 
 type Piece = { prelude: { statusCode: number; headers: Record<string, string> }; chunk: Buffer };

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { loadConfig } from "../../infra/load-config.ts";
+import { loadConfig } from "../../infra/project/load-config.ts";
 import { tempFolder } from "./scripted-runtime.ts";
 
 function project(files: Record<string, string>, folder = tempFolder()) {

@@ -5,7 +5,7 @@ import { DescribeExecutionCommand, StartExecutionCommand } from "@aws-sdk/client
 import { onTestFinished, vi } from "vitest";
 import { type Deployment, type Handlers, type RuntimeOptions, startRuntime } from "../../infra/local/runtime.ts";
 import type { Manifest } from "../../shared/config/manifest.ts";
-import type { Hop } from "../../shared/task/hop.ts";
+import type { Hop } from "../../shared/runtime/state-input.ts";
 
 export function tempFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), "errand-test-"));

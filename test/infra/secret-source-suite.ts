@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { SecretSource } from "../../shared/store/secrets.ts";
+import type { SecretSource } from "../../shared/config/secrets.ts";
 
 /** What every secret source does. `open` stores `values`, and gives a source for the manifest's `names`. */
 export function secretSourceSuite(open: (values: Record<string, string>, names: string[]) => Promise<SecretSource>) {

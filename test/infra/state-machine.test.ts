@@ -1,8 +1,8 @@
 import { SendTaskSuccessCommand, StopExecutionCommand } from "@aws-sdk/client-sfn";
 import { expect, test, vi } from "vitest";
 import { readStates } from "../../infra/local/state-history.ts";
-import { runOfExecution } from "../../shared/task/executions.ts";
-import type { Hop } from "../../shared/task/hop.ts";
+import { runOfExecution } from "../../shared/runtime/executions.ts";
+import type { Hop } from "../../shared/runtime/state-input.ts";
 import { digest, scriptedRuntime } from "./scripted-runtime.ts";
 
 const never = () => new Promise(() => {});

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { createMcpServers } from "../../functions/execute/mcp/servers.ts";
+import { createMcpServers } from "../../functions/execute/sources/mcp/servers.ts";
 import type { BuiltinContext } from "../../functions/execute/tools/builtin.ts";
 import type { McpServer } from "../../shared/config/mcp.ts";
 import type { ToolSpec } from "../../shared/config/tool.ts";

@@ -40,7 +40,7 @@ test("a child that cannot start says why, without its secrets", async () => {
 
 test("a child keeps the process alive for a call, and no longer", async () => {
   const program = `
-    import { createMcpServers } from "${new URL("../../functions/execute/mcp/servers.ts", import.meta.url)}";
+    import { createMcpServers } from "${new URL("../../functions/execute/sources/mcp/servers.ts", import.meta.url)}";
     const servers = createMcpServers({ s: ${JSON.stringify(serverOf("new"))} }, async (text) => text);
     console.log(await servers.toolFor(${JSON.stringify(specNamed("s.pid"))}).run({}, { signal: new AbortController().signal }));`;
   const args = ["--import", "tsx", "--input-type=module", "-e", program];

@@ -3,10 +3,10 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 import type { EndpointSettings, ModelSettings } from "../../shared/config/models.ts";
-import type { ErrandError } from "../../shared/errors.ts";
 import type { ModelServices } from "../../shared/model/endpoint.ts";
 import { createModels } from "../../shared/model/models.ts";
 import type { AssistantMessage, ChatRequest, Message, TokenUsage } from "../../shared/model/types.ts";
+import type { ErrandError } from "../../shared/util/errors.ts";
 import { type Reply, type Script, type ScriptedModelOptions, startScriptedModel } from "../support/scripted-model.ts";
 
 export const NOW = Date.UTC(2027, 0, 1);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compileSchema } from "../../shared/schema-check.ts";
+import { compileSchema } from "../../shared/json-schema/check.ts";
 
 test("each bad path is named, with the reason", () => {
   const check = compileSchema({

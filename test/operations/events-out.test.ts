@@ -1,11 +1,11 @@
 import { createHmac } from "node:crypto";
 import { expect, test, vi } from "vitest";
 import { createHandler } from "../../functions/events/handler.ts";
-import { announceNow, OUTBOX } from "../../shared/operations/outbox.ts";
+import { announceNow, OUTBOX } from "../../shared/runtime/outbox.ts";
+import { openPending } from "../../shared/service/decisions.ts";
+import { admitTask, submitTask } from "../../shared/service/submit.ts";
 import { Journal } from "../../shared/store/journal.ts";
 import { listItems } from "../../shared/store/table.ts";
-import { openPending } from "../../shared/task/decisions.ts";
-import { admitTask, submitTask } from "../../shared/task/submit.ts";
 import { latch, spy, startErrand } from "../support/stack.ts";
 import { startHttp, startSmtp } from "../triggers/servers.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { milestonesOf } from "../../shared/operations/figures.ts";
 import { Journal } from "../../shared/store/journal.ts";
+import { milestonesOf } from "../../shared/views/metrics.ts";
 import { plan, spy, startErrand } from "../support/stack.ts";
 
 const fails = (error) => () => Promise.reject(Object.assign(new Error("No"), error));

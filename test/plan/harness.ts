@@ -1,7 +1,7 @@
 import { startEvaluation } from "../../functions/execute/evaluator/evaluate.ts";
-import type { CallOutcome, EvaluationOptions, PlanCall } from "../../functions/execute/evaluator/types.ts";
-import type { JsonObject } from "../../shared/json.ts";
-import { splitPlan } from "../../shared/plan/split.ts";
+import type { CallOutcome, EvaluationOptions, PlanCall } from "../../functions/execute/evaluator/protocol/types.ts";
+import { splitPlan } from "../../shared/language/split.ts";
+import type { JsonObject } from "../../shared/util/json.ts";
 
 export const NOW = Date.UTC(2026, 2, 4, 5, 6, 7);
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { splitPlan } from "../../shared/plan/split.ts";
+import { splitPlan } from "../../shared/language/split.ts";
 import { echo, inWaves, start } from "./harness.ts";
 
 describe("which calls are in flight together", () => {

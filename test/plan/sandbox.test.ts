@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import type { BuiltinContext } from "../../functions/execute/tools/builtin.ts";
 import { runJsTools } from "../../functions/execute/tools/run-js.ts";
 import type { Config } from "../../shared/config/config.ts";
-import { splitPlan } from "../../shared/plan/split.ts";
+import { splitPlan } from "../../shared/language/split.ts";
 import { echo, evaluate, inWaves, start } from "./harness.ts";
 
 const failure = (code: string, message = /./) => ({

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { calledTools, checkPlan } from "../../shared/plan/check.ts";
-import { planGraph } from "../../shared/plan/graph.ts";
-import { parameterize, suggestParams } from "../../shared/plan/parameterize.ts";
-import { ReplyReader } from "../../shared/plan/reply.ts";
-import { StatementSplitter, splitPlan } from "../../shared/plan/split.ts";
+import { calledTools, checkPlan } from "../../shared/language/check.ts";
+import { planGraph } from "../../shared/language/graph.ts";
+import { parameterize, suggestParams } from "../../shared/language/parameterize.ts";
+import { ReplyReader } from "../../shared/language/reply.ts";
+import { StatementSplitter, splitPlan } from "../../shared/language/split.ts";
 
 const thrown = (code: string, message: RegExp) =>
   expect.objectContaining({ code, message: expect.stringMatching(message) });

@@ -1,8 +1,8 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { newsOf } from "../../shared/operations/notices.ts";
 import { Journal } from "../../shared/store/journal.ts";
-import { digestOf } from "../../shared/task/digest.ts";
+import { digestOf } from "../../shared/views/digest.ts";
+import { newsOf } from "../../shared/views/notices.ts";
 
 /** All that models, logs, people, webhooks and the state machine were told of the tasks. */
 export async function told(errand, ...tasks): Promise<string> {

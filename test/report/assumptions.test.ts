@@ -1,7 +1,7 @@
 import readXlsxFile from "read-excel-file/node";
 import { expect, test } from "vitest";
 import { languageOf } from "../../functions/execute/tools/report/document/language.ts";
-import { createMarkdown } from "../../shared/markdown.ts";
+import { createMarkdown } from "../../shared/util/markdown.ts";
 import { toolContext } from "../support/tool-context.ts";
 import { runReport } from "./samples.ts";
 

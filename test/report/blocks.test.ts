@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { Chart } from "../../functions/execute/tools/report/document/model.ts";
 import { parseReport } from "../../functions/execute/tools/report/document/parse.ts";
-import type { Json, JsonObject } from "../../shared/json.ts";
+import type { Json, JsonObject } from "../../shared/util/json.ts";
 import { runReport } from "./samples.ts";
 
 const sales = [

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { strFromU8, unzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
-import { checkClaims } from "../../shared/claims/check.ts";
-import { fingerprint } from "../../shared/json.ts";
+import { checkClaims } from "../../shared/answer/citations.ts";
+import { fingerprint } from "../../shared/util/json.ts";
 import { plan, spy, startErrand } from "../support/stack.ts";
 
 const SURVEY = "https://example.org/survey";

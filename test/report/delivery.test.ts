@@ -3,7 +3,7 @@ import readXlsxFile from "read-excel-file/node";
 import { expect, test, vi } from "vitest";
 import { optionsSchema } from "../../functions/execute/tools/report/document/block-options.ts";
 import { KINDS } from "../../functions/execute/tools/report/document/charts.ts";
-import { reportFormatSchema } from "../../shared/task/schema.ts";
+import { reportFormatSchema } from "../../shared/config/task-settings.ts";
 import { plan, startErrand, textOf } from "../support/stack.ts";
 
 vi.setConfig({ testTimeout: 120_000 });

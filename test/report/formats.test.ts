@@ -1,9 +1,9 @@
 import { strFromU8, unzipSync } from "fflate";
 import readXlsxFile from "read-excel-file/node";
 import { describe, expect, it } from "vitest";
+import { reportFormatSchema } from "../../shared/config/task-settings.ts";
 import { themeSchema } from "../../shared/config/theme.ts";
-import { createMarkdown } from "../../shared/markdown.ts";
-import { reportFormatSchema } from "../../shared/task/schema.ts";
+import { createMarkdown } from "../../shared/util/markdown.ts";
 import { type StoredFile, toolContext } from "../support/tool-context.ts";
 import { chinese, contextWithSources, english, runReport } from "./samples.ts";
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { createMarkdown } from "../../shared/markdown.ts";
+import { createMarkdown } from "../../shared/util/markdown.ts";
 
 const render = (text: string, env = {}) => createMarkdown().renderInline(text, env);
 

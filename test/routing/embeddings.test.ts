@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { createRouter } from "../../shared/routing/router.ts";
+import { createRouter } from "../../shared/search/search-index.ts";
 import { memoryBlobs } from "./memory-blobs.ts";
 
 const items = [

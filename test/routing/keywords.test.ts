@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createRouter, type Routable } from "../../shared/routing/router.ts";
+import { createRouter, type Routable } from "../../shared/search/search-index.ts";
 
 const items: Routable[] = [
   { name: "getHTTPStatusCode", description: "" },

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { ToolSpec } from "../../shared/config/tool.ts";
-import type { Json, JsonObject } from "../../shared/json.ts";
-import { signatureOf } from "../../shared/routing/signature.ts";
+import { signatureOf } from "../../shared/tools/signature.ts";
+import type { Json, JsonObject } from "../../shared/util/json.ts";
 
 const object = (properties: JsonObject, required: string[] = []) => ({ type: "object", properties, required });
 const tool = (more: Partial<ToolSpec>): ToolSpec => ({

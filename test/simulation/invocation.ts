@@ -1,5 +1,5 @@
-import type { FunctionName } from "../../infra/function-settings.ts";
 import { stateError } from "../../infra/local/lambda.ts";
+import type { FunctionName } from "../../infra/project/function-settings.ts";
 import { takeSandbox } from "./sandboxes.ts";
 import type { World } from "./world.ts";
 

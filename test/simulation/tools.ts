@@ -1,5 +1,5 @@
-import type { Clock } from "../../shared/clock.ts";
 import type { ErrandConfig } from "../../shared/config/config.ts";
+import type { Clock } from "../../shared/util/clock.ts";
 import type { Dice } from "./dice.ts";
 import { isRetried, resultOf } from "./jobs.ts";
 

@@ -1,5 +1,5 @@
-import { type FunctionName, forEachFunction, TIMEOUT_SECONDS } from "../../infra/function-settings.ts";
 import { stateError } from "../../infra/local/lambda.ts";
+import { type FunctionName, forEachFunction, TIMEOUT_SECONDS } from "../../infra/project/function-settings.ts";
 import { OPEN_RUNS } from "../../shared/store/task-index.ts";
 import { apply, fold } from "../../shared/task/fold.ts";
 import type { TaskState } from "../../shared/task/state.ts";

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../shared/json.ts";
+import { isObject, type Json, type JsonObject } from "../../shared/util/json.ts";
 
 type WireCall = { id: string; type: string; function: { name: string; arguments: string }; [field: string]: unknown };
 

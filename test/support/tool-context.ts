@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { BuiltinContext } from "../../functions/execute/tools/builtin.ts";
 import type { FileArgument, FileInfo, TaskFiles } from "../../shared/config/tool.ts";
-import { ErrandError } from "../../shared/errors.ts";
-import { safeFileName } from "../../shared/file-name.ts";
-import type { Json } from "../../shared/json.ts";
-import { suggestNames } from "../../shared/near-names.ts";
 import type { Source } from "../../shared/task/schema.ts";
+import { ErrandError } from "../../shared/util/errors.ts";
+import { safeFileName } from "../../shared/util/file-name.ts";
+import type { Json } from "../../shared/util/json.ts";
+import { suggestNames } from "../../shared/util/near-names.ts";
 
 export type StoredFile = FileInfo & { bytes: Uint8Array; readonly text: string };
 

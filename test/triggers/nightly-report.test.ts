@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { strFromU8, unzipSync } from "fflate";
 import { expect, test, vi } from "vitest";
-import { loadConfig } from "../../infra/load-config.ts";
+import { loadConfig } from "../../infra/project/load-config.ts";
 import { errandIn, folderWith, ROOT } from "../cli/harness.ts";
 import { startErrand } from "../support/stack.ts";
 import { deliver } from "./events.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { sampleEvent } from "../../clients/cli/sample-event.ts";
+import { sampleEvent } from "../../clients/cli/templates/sample-event.ts";
 import { startErrand, textOf } from "../support/stack.ts";
 import { busEvent, deliver, QUEUE, snsEvent, snsMessage, sqsRecord, TOPIC, uploadEvent } from "./events.ts";
 import { startS3 } from "./servers.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseExactJson, stringifyExactJson } from "../../shared/json.ts";
-import { exactLines } from "../../shared/json-wire.ts";
+import { parseExactJson, stringifyExactJson } from "../../shared/util/json.ts";
+import { exactLines } from "../../shared/util/json-wire.ts";
 
 test.each([
   ["[9007199254740991, 9007199254740992, -9007199254740993]", [2 ** 53 - 1, "9007199254740992", "-9007199254740993"]],

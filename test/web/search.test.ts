@@ -3,8 +3,8 @@ import { webTools } from "../../functions/execute/tools/web/index.ts";
 import { splitIntoPassages } from "../../functions/execute/tools/web/passages.ts";
 import { probe } from "../../functions/execute/tools/web/probe.ts";
 import { parseConfig } from "../../shared/config/config.ts";
-import type { Json } from "../../shared/json.ts";
 import { estimateTokens } from "../../shared/model/tokens.ts";
+import type { Json } from "../../shared/util/json.ts";
 import { toolContext } from "../support/tool-context.ts";
 import { json, serve, toolNamed } from "./servers.ts";
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { ErrandError } from "../../../shared/errors.ts";
-import { type DecideOptions, decide, withDecideOptions } from "../decide.ts";
-import { examples } from "../options.ts";
+import { ErrandError } from "../../../shared/util/errors.ts";
+import { examples } from "../input/options.ts";
+import { type DecideOptions, decide, withDecideOptions } from "../tasks/decide.ts";
 
 export function define(command: Command): void {
   command

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { type DecideOptions, decide, withDecideOptions, withItemArguments } from "../decide.ts";
-import { readPlan } from "../files.ts";
-import { examples } from "../options.ts";
+import { readPlan } from "../input/files.ts";
+import { examples } from "../input/options.ts";
+import { type DecideOptions, decide, withDecideOptions, withItemArguments } from "../tasks/decide.ts";
 
 export function define(command: Command): void {
   withItemArguments(command).option("--plan <file>", "for a plan review: run this plan in its place");

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { withErrand } from "../connection.ts";
-import { printResult } from "../listing.ts";
-import { type CommonOptions, withCommonOptions } from "../options.ts";
+import { type CommonOptions, withCommonOptions } from "../input/options.ts";
+import { printResult } from "../output/listing.ts";
+import { withErrand } from "../stack/connection.ts";
 
 export function define(command: Command): void {
   withCommonOptions(command.argument("<task>", "the task's id"))

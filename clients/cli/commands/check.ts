@@ -1,14 +1,14 @@
 import { relative } from "node:path";
 import type { Command } from "commander";
 import { manifestOf } from "../../../functions/execute/manifest.ts";
-import { findConfig, loadConfig } from "../../../infra/load-config.ts";
-import { ErrandError, messageOf } from "../../../shared/errors.ts";
+import { findConfig, loadConfig } from "../../../infra/project/load-config.ts";
 import { checkCallerPlan } from "../../../shared/task/rounds.ts";
-import { counted } from "../../../shared/text.ts";
-import { configProblems } from "../config-problems.ts";
-import { readPlan } from "../files.ts";
-import { attempt, type Finding, printFindings } from "../findings.ts";
-import { examples, withConfigOption, withJsonOption } from "../options.ts";
+import { ErrandError, messageOf } from "../../../shared/util/errors.ts";
+import { counted } from "../../../shared/util/text.ts";
+import { configProblems } from "../checks/config-problems.ts";
+import { attempt, type Finding, printFindings } from "../checks/findings.ts";
+import { readPlan } from "../input/files.ts";
+import { examples, withConfigOption, withJsonOption } from "../input/options.ts";
 
 export function define(command: Command): void {
   withConfigOption(withJsonOption(command.argument("[plans...]", "plan files to check as well")))

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { type DecideOptions, decide, withDecideOptions, withItemArguments } from "../decide.ts";
-import { examples } from "../options.ts";
+import { examples } from "../input/options.ts";
+import { type DecideOptions, decide, withDecideOptions, withItemArguments } from "../tasks/decide.ts";
 
 export function define(command: Command): void {
   withDecideOptions(withItemArguments(command))

@@ -1,14 +1,14 @@
 import { relative } from "node:path";
 import type { Command } from "commander";
-import { findConfig } from "../../../infra/load-config.ts";
 import type { LocalStack } from "../../../infra/local/stack.ts";
-import { ErrandError } from "../../../shared/errors.ts";
+import { findConfig } from "../../../infra/project/load-config.ts";
 import { endpointFor } from "../../../shared/model/endpoint.ts";
-import { startOrShare } from "../local-stack.ts";
-import { type StackOptions, wholeNumber, withStackOptions } from "../options.ts";
-import { fired, interruption } from "../signals.ts";
-import { print } from "../terminal.ts";
-import { watchConfig } from "../watch-config.ts";
+import { ErrandError } from "../../../shared/util/errors.ts";
+import { type StackOptions, wholeNumber, withStackOptions } from "../input/options.ts";
+import { fired, interruption } from "../output/signals.ts";
+import { print } from "../output/terminal.ts";
+import { startOrShare } from "../stack/local-stack.ts";
+import { watchConfig } from "../stack/watch-config.ts";
 
 type Options = StackOptions & { port: number; hopMs: number };
 

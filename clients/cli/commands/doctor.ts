@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { printFindings } from "../findings.ts";
-import { DEFAULT_DATA, withConfigOption, withJsonOption } from "../options.ts";
-import { setStatus } from "../terminal.ts";
+import { printFindings } from "../checks/findings.ts";
+import { DEFAULT_DATA, withConfigOption, withJsonOption } from "../input/options.ts";
+import { setStatus } from "../output/terminal.ts";
 
 const HELP = `
 Tries the models, search, email, database, browser and MCP servers that the config names, and
@@ -14,8 +14,8 @@ export function define(command: Command): void {
     .action(async (options: { config?: string; json?: boolean }) => {
       setStatus("Checking…");
       const findings = await (process.env.ERRAND_URL
-        ? import("../probe-stack.ts").then(({ probeStack }) => probeStack({ ...options, data: DEFAULT_DATA }))
-        : import("../probe-services.ts").then(({ probeServices }) => probeServices(options.config))
+        ? import("../checks/probe-stack.ts").then(({ probeStack }) => probeStack({ ...options, data: DEFAULT_DATA }))
+        : import("../checks/probe-services.ts").then(({ probeServices }) => probeServices(options.config))
       ).finally(() => setStatus(""));
       printFindings(options, findings);
     });

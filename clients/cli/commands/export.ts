@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
-import { FINAL_STATUSES } from "../../../shared/task/choices.ts";
+import { FINAL_STATUSES } from "../../../shared/config/choices.ts";
 import type { FinalStatus } from "../../../shared/task/schema.ts";
-import { withErrand } from "../connection.ts";
-import { examples, type StackOptions, wholeNumber, withStackOptions } from "../options.ts";
-import { say } from "../terminal.ts";
+import { examples, type StackOptions, wholeNumber, withStackOptions } from "../input/options.ts";
+import { say } from "../output/terminal.ts";
+import { withErrand } from "../stack/connection.ts";
 
 type Options = StackOptions & { status?: FinalStatus; level?: number; limit?: number; allUsers?: boolean };
 

@@ -4,18 +4,18 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { dayIn, withDates } from "../../../functions/events/triggers/dates.ts";
 import type { Fired } from "../../../functions/events/triggers/fire.ts";
 import { timeSchema } from "../../../functions/events/triggers/firing.ts";
-import { loadConfig } from "../../../infra/load-config.ts";
+import { loadConfig } from "../../../infra/project/load-config.ts";
 import { addressOf, type Trigger, UPLOADED_OBJECT, urlOf } from "../../../shared/config/triggers.ts";
-import { ErrandError, messageOf } from "../../../shared/errors.ts";
-import { type Json, parseExactJson, stringifyExactJson } from "../../../shared/json.ts";
-import { isoTime } from "../../../shared/text.ts";
+import { ErrandError, messageOf } from "../../../shared/util/errors.ts";
+import { type Json, parseExactJson, stringifyExactJson } from "../../../shared/util/json.ts";
+import { isoTime } from "../../../shared/util/text.ts";
 import { ErrandClient } from "../../client.ts";
-import { type Connection, resume, withErrand } from "../connection.ts";
-import { readInput } from "../files.ts";
-import { followTask } from "../follow.ts";
-import { examples, type FollowOptions, repeated, withFollowOptions } from "../options.ts";
-import { addressed, type Sample, sampleEvent } from "../sample-event.ts";
-import { say } from "../terminal.ts";
+import { readInput } from "../input/files.ts";
+import { examples, type FollowOptions, repeated, withFollowOptions } from "../input/options.ts";
+import { say } from "../output/terminal.ts";
+import { type Connection, resume, withErrand } from "../stack/connection.ts";
+import { followTask } from "../tasks/follow.ts";
+import { addressed, type Sample, sampleEvent } from "../templates/sample-event.ts";
 
 type Options = FollowOptions & Partial<Pick<Sample, "id" | "time" | "body">> & { event?: string; file?: string[] };
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { type Connection, resume, withErrand } from "../connection.ts";
-import { followTask } from "../follow.ts";
-import { type FollowOptions, withFollowOptions } from "../options.ts";
+import { type FollowOptions, withFollowOptions } from "../input/options.ts";
+import { type Connection, resume, withErrand } from "../stack/connection.ts";
+import { followTask } from "../tasks/follow.ts";
 
 const HELP = `
 Prompts, output and exit codes are those of \`errand run\`. Ctrl-C stops following.

@@ -1,11 +1,11 @@
 import { readFile } from "node:fs/promises";
 import type { Command } from "commander";
-import { findConfig } from "../../../infra/load-config.ts";
-import { createFile } from "../files.ts";
-import { printResult } from "../listing.ts";
-import { withJsonOption } from "../options.ts";
-import { PROJECT_FILES } from "../project-files.ts";
-import { commandLine, paint, say } from "../terminal.ts";
+import { findConfig } from "../../../infra/project/load-config.ts";
+import { createFile } from "../input/files.ts";
+import { withJsonOption } from "../input/options.ts";
+import { printResult } from "../output/listing.ts";
+import { commandLine, paint, say } from "../output/terminal.ts";
+import { PROJECT_FILES } from "../templates/project-files.ts";
 
 export function define(command: Command): void {
   withJsonOption(command)

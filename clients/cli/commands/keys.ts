@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { withErrand } from "../connection.ts";
-import { localTime, printList, printResult } from "../listing.ts";
-import { type CommonOptions, examples, repeated, withCommonOptions } from "../options.ts";
-import { oneLine, say } from "../terminal.ts";
+import { type CommonOptions, examples, repeated, withCommonOptions } from "../input/options.ts";
+import { localTime, printList, printResult } from "../output/listing.ts";
+import { oneLine, say } from "../output/terminal.ts";
+import { withErrand } from "../stack/connection.ts";
 
 export function define(command: Command): void {
   command.addHelpText("after", "\nOnly admin can manage keys.");

@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import { STATUSES } from "../../../shared/task/choices.ts";
+import { STATUSES } from "../../../shared/config/choices.ts";
 import { goalOf } from "../../../shared/task/state.ts";
-import { clip } from "../../../shared/text.ts";
+import { clip } from "../../../shared/util/text.ts";
 import type { ErrandClient, Status, Task } from "../../client.ts";
-import { withErrand } from "../connection.ts";
-import { localTime, printList } from "../listing.ts";
-import { type CommonOptions, examples, wholeNumber, withCommonOptions } from "../options.ts";
-import { say } from "../terminal.ts";
+import { type CommonOptions, examples, wholeNumber, withCommonOptions } from "../input/options.ts";
+import { localTime, printList } from "../output/listing.ts";
+import { say } from "../output/terminal.ts";
+import { withErrand } from "../stack/connection.ts";
 
 type Options = CommonOptions & { status?: Status; conversation?: string; limit: number };
 

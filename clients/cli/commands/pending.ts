@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { clip } from "../../../shared/text.ts";
+import { clip } from "../../../shared/util/text.ts";
 import type { InboxItem } from "../../client.ts";
-import { type Connection, withErrand } from "../connection.ts";
-import { localTime, printResult } from "../listing.ts";
-import { type CommonOptions, withCommonOptions } from "../options.ts";
-import { commandsFor, describePending } from "../pending.ts";
-import { indent, oneLine, say } from "../terminal.ts";
+import { type CommonOptions, withCommonOptions } from "../input/options.ts";
+import { localTime, printResult } from "../output/listing.ts";
+import { indent, oneLine, say } from "../output/terminal.ts";
+import { type Connection, withErrand } from "../stack/connection.ts";
+import { commandsFor, describePending } from "../tasks/pending.ts";
 
 export function define(command: Command): void {
   withCommonOptions(command)

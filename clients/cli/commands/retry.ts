@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { Budget } from "../../../shared/task/schema.ts";
-import { type CarryOnOptions, carryOn, withCarryOnOptions } from "../carry-on.ts";
-import { withErrand } from "../connection.ts";
-import { examples, wholeNumber } from "../options.ts";
+import { examples, wholeNumber } from "../input/options.ts";
+import { withErrand } from "../stack/connection.ts";
+import { type CarryOnOptions, carryOn, withCarryOnOptions } from "../tasks/carry-on.ts";
 
 export function define(command: Command): void {
   command

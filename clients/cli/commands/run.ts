@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import { ErrandError } from "../../../shared/errors.ts";
-import type { JsonObject } from "../../../shared/json.ts";
-import { MODES, REPORT_FORMATS } from "../../../shared/task/choices.ts";
+import { MODES, REPORT_FORMATS } from "../../../shared/config/choices.ts";
+import { ErrandError } from "../../../shared/util/errors.ts";
+import type { JsonObject } from "../../../shared/util/json.ts";
 import type { TaskRequest } from "../../client.ts";
-import { withErrand } from "../connection.ts";
-import { readInput, readPlan } from "../files.ts";
-import { examples, type FollowOptions, param, repeated, withFollowOptions } from "../options.ts";
-import { runTask } from "../start-task.ts";
+import { readInput, readPlan } from "../input/files.ts";
+import { examples, type FollowOptions, param, repeated, withFollowOptions } from "../input/options.ts";
+import { withErrand } from "../stack/connection.ts";
+import { runTask } from "../tasks/start-task.ts";
 
 type Options = FollowOptions &
   Pick<TaskRequest, "workflow" | "output" | "mode" | "agent"> & {

@@ -1,15 +1,15 @@
 import { text } from "node:stream/consumers";
 import { parseEnv } from "node:util";
 import type { Command } from "commander";
-import { ErrandError } from "../../../shared/errors.ts";
-import { suggestNames } from "../../../shared/near-names.ts";
 import { onlyNamed } from "../../../shared/store/named-secrets.ts";
-import { readText } from "../files.ts";
-import { printList, printResult } from "../listing.ts";
-import { examples, withJsonOption } from "../options.ts";
-import { ask, canPrompt } from "../prompt.ts";
-import { type StackAddress, withStackSecrets } from "../stack-secrets.ts";
-import { commandLine, oneLine, say } from "../terminal.ts";
+import { ErrandError } from "../../../shared/util/errors.ts";
+import { suggestNames } from "../../../shared/util/near-names.ts";
+import { readText } from "../input/files.ts";
+import { examples, withJsonOption } from "../input/options.ts";
+import { printList, printResult } from "../output/listing.ts";
+import { ask, canPrompt } from "../output/prompt.ts";
+import { commandLine, oneLine, say } from "../output/terminal.ts";
+import { type StackAddress, withStackSecrets } from "../stack/stack-secrets.ts";
 
 type Options = StackAddress & { json?: boolean };
 

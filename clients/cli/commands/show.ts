@@ -1,14 +1,14 @@
 import { type Command, Option } from "commander";
 import type { StateRecord } from "../../../infra/local/state-history.ts";
-import { ErrandError } from "../../../shared/errors.ts";
 import { goalOf } from "../../../shared/task/state.ts";
+import { ErrandError } from "../../../shared/util/errors.ts";
 import type { Task } from "../../client.ts";
-import { type Connection, withErrand } from "../connection.ts";
-import { localTime, printResult } from "../listing.ts";
-import { type CommonOptions, examples, withCommonOptions } from "../options.ts";
-import { answerOf, costOf, notesAndSources, whatWaits } from "../outcome.ts";
-import { stepLine } from "../progress.ts";
-import { duration, indent, oneLine, printJson } from "../terminal.ts";
+import { type CommonOptions, examples, withCommonOptions } from "../input/options.ts";
+import { localTime, printResult } from "../output/listing.ts";
+import { stepLine } from "../output/progress.ts";
+import { duration, indent, oneLine, printJson } from "../output/terminal.ts";
+import { type Connection, withErrand } from "../stack/connection.ts";
+import { answerOf, costOf, notesAndSources, whatWaits } from "../tasks/outcome.ts";
 
 type Options = CommonOptions & { states?: boolean; step?: string };
 

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { clip } from "../../../shared/text.ts";
-import { withErrand } from "../connection.ts";
-import { printList } from "../listing.ts";
-import { type CommonOptions, examples, wholeNumber, withCommonOptions } from "../options.ts";
-import { say } from "../terminal.ts";
+import { clip } from "../../../shared/util/text.ts";
+import { type CommonOptions, examples, wholeNumber, withCommonOptions } from "../input/options.ts";
+import { printList } from "../output/listing.ts";
+import { say } from "../output/terminal.ts";
+import { withErrand } from "../stack/connection.ts";
 
 export function define(command: Command): void {
   command

@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
-import { ErrandError } from "../../../shared/errors.ts";
-import type { JsonObject } from "../../../shared/json.ts";
-import { clip } from "../../../shared/text.ts";
-import { withErrand } from "../connection.ts";
-import { readPlan } from "../files.ts";
-import { printList, printResult } from "../listing.ts";
-import { type CommonOptions, examples, param, withCommonOptions } from "../options.ts";
+import { ErrandError } from "../../../shared/util/errors.ts";
+import type { JsonObject } from "../../../shared/util/json.ts";
+import { clip } from "../../../shared/util/text.ts";
+import { readPlan } from "../input/files.ts";
+import { type CommonOptions, examples, param, withCommonOptions } from "../input/options.ts";
+import { printList, printResult } from "../output/listing.ts";
+import { withErrand } from "../stack/connection.ts";
 
 type SaveOptions = CommonOptions & { plan?: string; task?: string; param?: JsonObject; description?: string };
 

@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { ErrandError, messageOf } from "../../../shared/errors.ts";
-import { parseExactJson } from "../../../shared/json.ts";
 import { decisionSchema, taskRequestSchema } from "../../../shared/task/schema.ts";
-import { jsonObjectSchema, jsonSchema, parseOrThrow } from "../../../shared/validation.ts";
-import { readInput } from "../files.ts";
+import { ErrandError, messageOf } from "../../../shared/util/errors.ts";
+import { parseExactJson } from "../../../shared/util/json.ts";
+import { jsonObjectSchema, jsonSchema, parseOrThrow } from "../../../shared/util/validation.ts";
+import { readInput } from "../input/files.ts";
 
 const words = z.string().trim().min(1);
 

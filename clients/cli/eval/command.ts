@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { ErrandError } from "../../../shared/errors.ts";
-import { counted } from "../../../shared/text.ts";
+import { ErrandError } from "../../../shared/util/errors.ts";
+import { counted } from "../../../shared/util/text.ts";
 import type { ErrandClient } from "../../client.ts";
-import { withErrand } from "../connection.ts";
-import { type CommonOptions, examples, repeated, wholeNumber, withCommonOptions } from "../options.ts";
-import { INTERRUPTED, interruption } from "../signals.ts";
-import { oneLine, say } from "../terminal.ts";
+import { type CommonOptions, examples, repeated, wholeNumber, withCommonOptions } from "../input/options.ts";
+import { INTERRUPTED, interruption } from "../output/signals.ts";
+import { oneLine, say } from "../output/terminal.ts";
+import { withErrand } from "../stack/connection.ts";
 import type { Case } from "./case.ts";
 import { printCaseResult, printSummary } from "./output.ts";
 import { type CaseResult, runCase } from "./run-case.ts";
@@ -50,7 +50,7 @@ async function evaluate(path: string | undefined, options: Options): Promise<voi
 
   if (process.env.ERRAND_URL) say("These cases bring their own tools, so they run on this machine, not at ERRAND_URL.");
   const [{ loadConfig }, { withSuiteStack }] = await Promise.all([
-    import("../../../infra/load-config.ts"),
+    import("../../../infra/project/load-config.ts"),
     import("./suite-stack.ts"),
   ]);
   const { models, secrets } = await loadConfig(options.config);

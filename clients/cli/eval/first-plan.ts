@@ -1,4 +1,4 @@
-import { checkPlan } from "../../../shared/plan/check.ts";
+import { checkPlan } from "../../../shared/language/check.ts";
 import type { TaskEvent } from "../../client.ts";
 
 export type FirstPlan = { parsed: boolean; ranClean: boolean; usesAnswer: boolean };

@@ -1,6 +1,6 @@
-import { matchesGlob } from "../../../shared/glob.ts";
-import { isObject, type Json } from "../../../shared/json.ts";
-import { asText } from "../../../shared/text.ts";
+import { matchesGlob } from "../../../shared/util/glob.ts";
+import { isObject, type Json } from "../../../shared/util/json.ts";
+import { asText } from "../../../shared/util/text.ts";
 import type { Step } from "../../client.ts";
 import { type Expectation, type ExpectedCall, toRegExp } from "./case.ts";
 import { figuresIn } from "./figures.ts";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import * as z from "zod";
 import type { ToolDefinition } from "../../../shared/config/tool.ts";
-import { fingerprint, type Json, type JsonObject } from "../../../shared/json.ts";
-import { jsonObjectSchema } from "../../../shared/validation.ts";
-import { readInput } from "../files.ts";
+import { fingerprint, type Json, type JsonObject } from "../../../shared/util/json.ts";
+import { jsonObjectSchema } from "../../../shared/util/validation.ts";
+import { readInput } from "../input/files.ts";
 import { type ExpectedCall, parseCase, parseJson, readJsonLines } from "./case.ts";
 import type { Suite } from "./suite.ts";
 

@@ -1,6 +1,6 @@
-import { clip, counted } from "../../../shared/text.ts";
-import { printList } from "../listing.ts";
-import { duration, oneLine, print } from "../terminal.ts";
+import { clip, counted } from "../../../shared/util/text.ts";
+import { printList } from "../output/listing.ts";
+import { duration, oneLine, print } from "../output/terminal.ts";
 import type { CaseResult } from "./run-case.ts";
 import { type ModeSummary, summarize } from "./summary.ts";
 

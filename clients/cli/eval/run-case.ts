@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import { matchesGlob } from "../../../shared/glob.ts";
 import type { Usage } from "../../../shared/task/schema.ts";
+import { matchesGlob } from "../../../shared/util/glob.ts";
 import type { ErrandClient, Pending, Task, TaskRequest } from "../../client.ts";
-import { readInput } from "../files.ts";
-import { fired } from "../signals.ts";
+import { readInput } from "../input/files.ts";
+import { fired } from "../output/signals.ts";
 import type { Case } from "./case.ts";
 import { type FirstPlan, firstPlanOf } from "./first-plan.ts";
 import { faultsOf, holds } from "./judge.ts";

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Status, Task } from "../../client.ts";
-import { elapsed, moment, titleOf } from "../format.ts";
-import { useAction, useLoad } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { link } from "../route.ts";
-import { api, recent } from "../session.ts";
+import { elapsed, moment, titleOf } from "../state/format.ts";
+import { useAction, useLoad } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { link } from "../state/route.ts";
+import { api, recent } from "../state/session.ts";
 import { Choices } from "../ui/choices.tsx";
 import { Button } from "../ui/icon.tsx";
 import { Await, Empty, Page, Problem } from "../ui/states.tsx";

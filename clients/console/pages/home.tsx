@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { useAction, useLoad, useTitle } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { api, identity } from "../session.ts";
+import { useAction, useLoad, useTitle } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { api, identity } from "../state/session.ts";
 import { Composer } from "../task/composer.tsx";
 import { startTask } from "../task/start.ts";
 import { Button } from "../ui/icon.tsx";

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Decision, InboxItem } from "../../client.ts";
-import { moment } from "../format.ts";
-import { useLoad } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { link } from "../route.ts";
-import { identity, inbox, refresh, refreshOnOpening, trouble } from "../session.ts";
+import { moment } from "../state/format.ts";
+import { useLoad } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { link } from "../state/route.ts";
+import { identity, inbox, refresh, refreshOnOpening, trouble } from "../state/session.ts";
 import { PendingCard } from "../task/pending-card.tsx";
 import { StepValues } from "../task/step-sheet.tsx";
 import { Facts } from "../ui/facts.tsx";

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { submitting, useAction, useTitle } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { api, apiKey, isRefusedKey } from "../session.ts";
-import { Brand, Switches } from "../sidebar.tsx";
+import { submitting, useAction, useTitle } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { api, apiKey, isRefusedKey } from "../state/session.ts";
 import { Button } from "../ui/icon.tsx";
 import { Problem } from "../ui/states.tsx";
+import { Brand, Switches } from "./sidebar.tsx";
 
 /** The address is left as it is, so the linked item opens once the key is taken. */
 export function SignIn({ refused }: { refused?: boolean }): VNode {

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ToolInfo } from "../../client.ts";
-import { submitting, useAction, useLoad } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { api } from "../session.ts";
+import { submitting, useAction, useLoad } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { api } from "../state/session.ts";
 import { startTask } from "../task/start.ts";
 import { AttachButton, UploadList, useUploads } from "../task/uploads.tsx";
 import { Field, typedValue } from "../ui/field.tsx";

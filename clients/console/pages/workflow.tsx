@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { TaskRequest, Workflow } from "../../client.ts";
-import { submitting, useAction, useLoad } from "../hooks.ts";
 import { PlanEditor, PlanGraph, usePlanCheck } from "../plan/editor.tsx";
-import { t } from "../preferences.ts";
-import { go, link } from "../route.ts";
-import { api } from "../session.ts";
+import { submitting, useAction, useLoad } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { go, link } from "../state/route.ts";
+import { api } from "../state/session.ts";
 import { SaveWorkflow } from "../task/save-workflow.tsx";
 import { startTask } from "../task/start.ts";
 import { AttachButton, UploadList, useUploads } from "../task/uploads.tsx";

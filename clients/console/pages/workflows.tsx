@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { Workflow } from "../../client.ts";
-import { useLoad } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { link } from "../route.ts";
-import { api } from "../session.ts";
+import { useLoad } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { link } from "../state/route.ts";
+import { api } from "../state/session.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Await, Empty, Page } from "../ui/states.tsx";
 

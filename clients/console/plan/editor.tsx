@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { PlanCheck } from "../../client.ts";
-import { useLoad } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { api } from "../session.ts";
+import { useLoad } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { api } from "../state/session.ts";
 import { Exact } from "../ui/exact.tsx";
 import { Problem } from "../ui/states.tsx";
 import { Graph } from "./graph.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { count, elapsed } from "../format.ts";
-import { t } from "../preferences.ts";
+import { count, elapsed } from "../state/format.ts";
+import { t } from "../state/preferences.ts";
 import { Scroll } from "../ui/sheet.tsx";
 import { StatusIcon, toneOf } from "../ui/status.tsx";
 import { layOut, NODE_HEIGHT } from "./layout.ts";

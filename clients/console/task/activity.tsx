@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Task } from "../../client.ts";
-import { count, elapsed } from "../format.ts";
 import { PlanText } from "../plan/editor.tsx";
-import { t } from "../preferences.ts";
+import { count, elapsed } from "../state/format.ts";
+import { t } from "../state/preferences.ts";
 import { Choices } from "../ui/choices.tsx";
 import { Facts } from "../ui/facts.tsx";
 import { Icon } from "../ui/icon.tsx";

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Task, TaskRequest } from "../../client.ts";
-import { submitting, useAction } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { identity } from "../session.ts";
+import { submitting, useAction } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { identity } from "../state/session.ts";
 import { Select } from "../ui/choices.tsx";
 import { Button } from "../ui/icon.tsx";
 import { Problem } from "../ui/states.tsx";

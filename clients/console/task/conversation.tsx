@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ApiError, type Task } from "../../client.ts";
-import { titleOf } from "../format.ts";
-import { useAction, useLoad, useTitle } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { go, link } from "../route.ts";
-import { api, recent, refresh, refreshOnOpening } from "../session.ts";
+import { titleOf } from "../state/format.ts";
+import { useAction, useLoad, useTitle } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { go, link } from "../state/route.ts";
+import { api, recent, refresh, refreshOnOpening } from "../state/session.ts";
 import { Button } from "../ui/icon.tsx";
 import { Await, Empty, Problem } from "../ui/states.tsx";
 import { Composer } from "./composer.tsx";

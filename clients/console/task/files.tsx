@@ -1,11 +1,11 @@
 import { parse } from "csv-parse/browser/esm/sync";
 import type { VNode } from "preact";
-import { extensionOf } from "../../../shared/file-name.ts";
-import { isWebLink } from "../../../shared/markdown.ts";
+import { extensionOf } from "../../../shared/util/file-name.ts";
+import { isWebLink } from "../../../shared/util/markdown.ts";
 import type { Task } from "../../client.ts";
-import { useAction, useLoad } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { api } from "../session.ts";
+import { useAction, useLoad } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { api } from "../state/session.ts";
 import { Exact } from "../ui/exact.tsx";
 import { Button, Icon, IconButton } from "../ui/icon.tsx";
 import { Prose } from "../ui/prose.tsx";

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { Task } from "../../client.ts";
 import { Graph } from "../plan/graph.tsx";
 import { nodesOf, type Site } from "../plan/nodes.ts";
-import { api } from "../session.ts";
+import { api } from "../state/session.ts";
 import { Skeleton } from "../ui/states.tsx";
 import type { Round } from "./progress.ts";
 

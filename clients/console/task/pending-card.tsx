@@ -1,11 +1,11 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Decision, Pending } from "../../client.ts";
-import { moment } from "../format.ts";
-import { submitting, useAction } from "../hooks.ts";
 import { PlanEditor, PlanText, usePlanCheck } from "../plan/editor.tsx";
-import { t } from "../preferences.ts";
-import { api, identity, refresh } from "../session.ts";
+import { moment } from "../state/format.ts";
+import { submitting, useAction } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { api, identity, refresh } from "../state/session.ts";
 import { Exact, hasUnseen } from "../ui/exact.tsx";
 import { Field, typedValue } from "../ui/field.tsx";
 import { Button, Icon } from "../ui/icon.tsx";

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { submitting, useAction, useLoad } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { go } from "../route.ts";
-import { api } from "../session.ts";
+import { submitting, useAction, useLoad } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { go } from "../state/route.ts";
+import { api } from "../state/session.ts";
 import { Field } from "../ui/field.tsx";
 import { Button } from "../ui/icon.tsx";
 import { Sheet } from "../ui/sheet.tsx";

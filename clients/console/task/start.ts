@@ -1,6 +1,6 @@
 import type { Task, TaskRequest } from "../../client.ts";
-import { go } from "../route.ts";
-import { api, refresh } from "../session.ts";
+import { go } from "../state/route.ts";
+import { api, refresh } from "../state/session.ts";
 
 let unconfirmed: { body: string; idempotencyKey: string } | undefined;
 

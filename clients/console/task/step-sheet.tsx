@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Step, Task } from "../../client.ts";
-import { elapsed } from "../format.ts";
-import { useLoad } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { api } from "../session.ts";
+import { elapsed } from "../state/format.ts";
+import { useLoad } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { api } from "../state/session.ts";
 import { Facts } from "../ui/facts.tsx";
 import { Button } from "../ui/icon.tsx";
 import { Sheet } from "../ui/sheet.tsx";

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Step } from "../../client.ts";
-import { duration } from "../format.ts";
-import { useInterval } from "../hooks.ts";
-import { t } from "../preferences.ts";
+import { duration } from "../state/format.ts";
+import { useInterval } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
 import { Scroll } from "../ui/sheet.tsx";
 import { StatusIcon, toneOf } from "../ui/status.tsx";
 

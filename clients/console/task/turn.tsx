@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { isWebLink } from "../../../shared/markdown.ts";
+import { isWebLink } from "../../../shared/util/markdown.ts";
 import type { Task, TaskRequest } from "../../client.ts";
-import { moment, titleOf } from "../format.ts";
-import { useAction } from "../hooks.ts";
-import { t } from "../preferences.ts";
-import { link } from "../route.ts";
-import { api, identity, refresh } from "../session.ts";
+import { moment, titleOf } from "../state/format.ts";
+import { useAction } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
+import { link } from "../state/route.ts";
+import { api, identity, refresh } from "../state/session.ts";
 import { CopyButton, DeleteButton } from "../ui/buttons.tsx";
 import { Exact } from "../ui/exact.tsx";
 import { Button, Icon } from "../ui/icon.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { t } from "../preferences.ts";
-import { api } from "../session.ts";
+import { t } from "../state/preferences.ts";
+import { api } from "../state/session.ts";
 import { Exact } from "../ui/exact.tsx";
 import { Icon, IconButton } from "../ui/icon.tsx";
 

@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { ApiError, type Task } from "../../client.ts";
-import { useVisible } from "../hooks.ts";
-import { api, refresh } from "../session.ts";
+import { useVisible } from "../state/hooks.ts";
+import { api, refresh } from "../state/session.ts";
 import { applyEvent, noProgress, type Progress, withProgress } from "./progress.ts";
 
 /** Events can come by the thousand, so the page is drawn on a timer and not for each. */

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useAction } from "../hooks.ts";
-import { t } from "../preferences.ts";
+import { useAction } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
 import { Button, IconButton, type IconName } from "./icon.tsx";
 import { Sheet } from "./sheet.tsx";
 import { Problem } from "./states.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useId } from "preact/hooks";
 
-export { jsonOrText as typedValue } from "../../../shared/exact-json.ts";
+export { jsonOrText as typedValue } from "../../../shared/util/exact-json.ts";
 
 type Props = {
   label: string;

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { createMarkdown, isWebLink } from "../../../shared/markdown.ts";
+import { createMarkdown, isWebLink } from "../../../shared/util/markdown.ts";
 import type { Task } from "../../client.ts";
 
 const markdown = createMarkdown();

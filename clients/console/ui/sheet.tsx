@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import { t } from "../preferences.ts";
+import { t } from "../state/preferences.ts";
 import { Exact } from "./exact.tsx";
 import { IconButton } from "./icon.tsx";
 

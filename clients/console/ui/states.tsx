@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
-import { type Loaded, useTitle } from "../hooks.ts";
-import { t } from "../preferences.ts";
+import { type Loaded, useTitle } from "../state/hooks.ts";
+import { t } from "../state/preferences.ts";
 import { Button, Icon, type IconName } from "./icon.tsx";
 
 type EmptyProps = { icon: IconName; title: string; text?: string; action?: { href: string; label: string } };

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Status, Step } from "../../client.ts";
-import { t } from "../preferences.ts";
+import { t } from "../state/preferences.ts";
 import { Icon, type IconName } from "./icon.tsx";
 
 export type AnyStatus = Status | Step["status"];

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { asText, clip } from "../../../shared/text.ts";
-import { count } from "../format.ts";
-import { t } from "../preferences.ts";
+import { asText, clip } from "../../../shared/util/text.ts";
+import { count } from "../state/format.ts";
+import { t } from "../state/preferences.ts";
 import { Choices } from "./choices.tsx";
 import { Exact } from "./exact.tsx";
 import { typedValue } from "./field.tsx";

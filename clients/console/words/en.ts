@@ -1,4 +1,4 @@
-import { counted } from "../../../shared/text.ts";
+import { counted } from "../../../shared/util/text.ts";
 
 export const en = {
   locale: "en",

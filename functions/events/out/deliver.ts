@@ -1,10 +1,7 @@
 import pLimit from "p-limit";
-import { backOffMs } from "../../../shared/clock.ts";
-import { messageOf } from "../../../shared/errors.ts";
-import { type Notice, newsOf } from "../../../shared/operations/notices.ts";
-import { OUTBOX, type Reminder } from "../../../shared/operations/outbox.ts";
 import { createRedactor } from "../../../shared/privacy/redact.ts";
-import type { Services } from "../../../shared/services.ts";
+import { OUTBOX, type Reminder } from "../../../shared/runtime/outbox.ts";
+import type { Services } from "../../../shared/runtime/services.ts";
 import { Journal } from "../../../shared/store/journal.ts";
 import {
   deleteItem,
@@ -15,6 +12,9 @@ import {
   putNewItem,
   writeItems,
 } from "../../../shared/store/table.ts";
+import { backOffMs } from "../../../shared/util/clock.ts";
+import { messageOf } from "../../../shared/util/errors.ts";
+import { type Notice, newsOf } from "../../../shared/views/notices.ts";
 import { type Destination, destinationsOf } from "./destinations.ts";
 
 /** One try at one destination. Putting it is the claim to make it, so that two functions do not both send. */

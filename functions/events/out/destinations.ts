@@ -1,8 +1,8 @@
-import { fingerprint } from "../../../shared/json.ts";
-import type { News, Notice } from "../../../shared/operations/notices.ts";
-import type { Services } from "../../../shared/services.ts";
-import { revealFrom } from "../../../shared/store/secrets.ts";
+import { revealFrom } from "../../../shared/config/secrets.ts";
+import type { Services } from "../../../shared/runtime/services.ts";
 import type { TaskState } from "../../../shared/task/state.ts";
+import { fingerprint } from "../../../shared/util/json.ts";
+import type { News, Notice } from "../../../shared/views/notices.ts";
 import { emailAbout } from "./email.ts";
 import { postWebhook } from "./webhook.ts";
 

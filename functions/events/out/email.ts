@@ -1,6 +1,6 @@
 import type { Mail } from "../../../shared/mail/types.ts";
-import type { Notice } from "../../../shared/operations/notices.ts";
-import { asText, clip } from "../../../shared/text.ts";
+import { asText, clip } from "../../../shared/util/text.ts";
+import type { Notice } from "../../../shared/views/notices.ts";
 
 /** A task's words stay on their own line, so they cannot pose as the link. */
 function oneLine(text: string): string {

@@ -1,10 +1,10 @@
 import { createHmac } from "node:crypto";
+import { revealFrom } from "../../../shared/config/secrets.ts";
 import { type Webhook, webhookUrlSchema } from "../../../shared/config/webhooks.ts";
-import { ErrandError, messageOf } from "../../../shared/errors.ts";
-import type { Notice } from "../../../shared/operations/notices.ts";
-import type { Services } from "../../../shared/services.ts";
-import { revealFrom } from "../../../shared/store/secrets.ts";
-import { parseOrThrow } from "../../../shared/validation.ts";
+import type { Services } from "../../../shared/runtime/services.ts";
+import { ErrandError, messageOf } from "../../../shared/util/errors.ts";
+import { parseOrThrow } from "../../../shared/util/validation.ts";
+import type { Notice } from "../../../shared/views/notices.ts";
 
 export async function postWebhook(
   { secrets, clock }: Services,

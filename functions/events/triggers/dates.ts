@@ -1,5 +1,5 @@
 import { DATE_PLACEHOLDER } from "../../../shared/config/triggers.ts";
-import { isoTime } from "../../../shared/text.ts";
+import { isoTime } from "../../../shared/util/text.ts";
 
 const DAY_MS = 24 * 3_600_000;
 

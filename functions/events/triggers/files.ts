@@ -1,13 +1,13 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { FileInfo } from "../../../shared/config/tool.ts";
 import { addressOf, type Trigger, UPLOADED_OBJECT } from "../../../shared/config/triggers.ts";
-import { failureOf } from "../../../shared/errors.ts";
-import { extensionOf } from "../../../shared/file-name.ts";
-import { matchesGlob } from "../../../shared/glob.ts";
-import { fingerprint } from "../../../shared/json.ts";
-import type { Services } from "../../../shared/services.ts";
+import type { Services } from "../../../shared/runtime/services.ts";
 import { saveFile } from "../../../shared/store/files.ts";
 import type { ObjectVersion } from "../../../shared/store/objects.ts";
+import { failureOf } from "../../../shared/util/errors.ts";
+import { extensionOf } from "../../../shared/util/file-name.ts";
+import { matchesGlob } from "../../../shared/util/glob.ts";
+import { fingerprint } from "../../../shared/util/json.ts";
 import { withDates } from "./dates.ts";
 
 export type SaveFile = (name: string, content: Uint8Array | string) => Promise<FileInfo>;

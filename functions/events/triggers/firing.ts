@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { type Json, type JsonObject, parseExactJson } from "../../../shared/json.ts";
 import type { ObjectVersion } from "../../../shared/store/objects.ts";
-import { isoTime } from "../../../shared/text.ts";
-import { jsonSchema } from "../../../shared/validation.ts";
+import { type Json, type JsonObject, parseExactJson } from "../../../shared/util/json.ts";
+import { isoTime } from "../../../shared/util/text.ts";
+import { jsonSchema } from "../../../shared/util/validation.ts";
 
 /** One thing that happened, whichever way it came. */
 export type Firing = {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Trigger } from "../../../shared/config/triggers.ts";
-import { ErrandError, messageOf } from "../../../shared/errors.ts";
-import type { Services } from "../../../shared/services.ts";
+import type { Services } from "../../../shared/runtime/services.ts";
+import { ErrandError, messageOf } from "../../../shared/util/errors.ts";
 import { type Fired, fire } from "./fire.ts";
 import {
   busEventSchema,

@@ -1,14 +1,14 @@
-import { type Failure, failureOf, messageOf } from "../../../shared/errors.ts";
-import type { JsonObject } from "../../../shared/json.ts";
-import { nearNames } from "../../../shared/near-names.ts";
-import { PLAN_GLOBALS } from "../../../shared/plan/globals.ts";
-import { longIntegersIn } from "../../../shared/plan/syntax.ts";
-import type { Statement } from "../../../shared/plan/types.ts";
+import { PLAN_GLOBALS } from "../../../shared/language/globals.ts";
+import { longIntegersIn } from "../../../shared/language/syntax.ts";
+import type { Statement } from "../../../shared/language/types.ts";
+import { type Failure, failureOf, messageOf } from "../../../shared/util/errors.ts";
+import type { JsonObject } from "../../../shared/util/json.ts";
+import { nearNames } from "../../../shared/util/near-names.ts";
 import { PlanCompiler } from "./compiler/compiler.ts";
 import type { PlanSetup } from "./guest/plan.ts";
-import type { DataNotes, Fault, GuestOutcome, PlanOutput } from "./protocol.ts";
+import type { DataNotes, Fault, GuestOutcome, PlanOutput } from "./protocol/messages.ts";
+import type { Evaluation, EvaluationOptions, PlanCall, PlanOutcome } from "./protocol/types.ts";
 import { Session } from "./sandbox.ts";
-import type { Evaluation, EvaluationOptions, PlanCall, PlanOutcome } from "./types.ts";
 
 export { warmSandbox } from "./sandbox.ts";
 

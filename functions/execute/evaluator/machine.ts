@@ -11,7 +11,7 @@ import {
   overTime,
   SANDBOX_LIMITS,
   startStopwatch,
-} from "./protocol.ts";
+} from "./protocol/messages.ts";
 
 const wasm = await WebAssembly.compile(
   await readFile(createRequire(import.meta.url).resolve("quickjs-wasi/quickjs.wasm")),

@@ -1,6 +1,6 @@
-import { ErrandError } from "../../../shared/errors.ts";
-import type { Json } from "../../../shared/json.ts";
-import type { Fault, ScriptOutput } from "./protocol.ts";
+import { ErrandError } from "../../../shared/util/errors.ts";
+import type { Json } from "../../../shared/util/json.ts";
+import type { Fault, ScriptOutput } from "./protocol/messages.ts";
 import { Session } from "./sandbox.ts";
 
 /** The engine puts a function's heading on the lines before its body. */

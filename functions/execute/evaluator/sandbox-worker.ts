@@ -1,7 +1,7 @@
 import { on } from "node:events";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { Machine } from "./machine.ts";
-import { type Reply, type Request, RUNNING, RUNS } from "./protocol.ts";
+import { type Reply, type Request, RUNNING, RUNS } from "./protocol/messages.ts";
 
 const port = parentPort as MessagePort;
 const status = workerData as Int32Array;

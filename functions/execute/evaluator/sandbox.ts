@@ -1,4 +1,4 @@
-import { startWorker } from "../../../shared/start-worker.ts";
+import { startWorker } from "../../../shared/util/start-worker.ts";
 import {
   extraTimeFor,
   type Fault,
@@ -11,7 +11,7 @@ import {
   RUNS,
   SANDBOX_LIMITS,
   startStopwatch,
-} from "./protocol.ts";
+} from "./protocol/messages.ts";
 
 const WATCH_MS = 40;
 /** How long one run may keep a Worker before the sessions queued behind it move to another. */

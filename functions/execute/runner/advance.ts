@@ -1,10 +1,10 @@
-import type { Json } from "../../../shared/json.ts";
+import { logAlert } from "../../../shared/runtime/context.ts";
+import { describeDenials, openPending } from "../../../shared/service/decisions.ts";
 import { limitReached } from "../../../shared/task/budget.ts";
-import { describeDenials, openPending } from "../../../shared/task/decisions.ts";
 import type { Stored, TaskRecord } from "../../../shared/task/records.ts";
 import { AGENT_PREFIX, WORKFLOW_PREFIX } from "../../../shared/task/rounds.ts";
-import { logAlert } from "../../../shared/task/shift.ts";
 import type { StepState, TaskState } from "../../../shared/task/state.ts";
+import type { Json } from "../../../shared/util/json.ts";
 import { attempt, timeoutOf } from "./attempt.ts";
 import { bind, boundStep } from "./binding.ts";
 import { toolChange } from "./doubts.ts";

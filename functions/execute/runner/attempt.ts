@@ -1,11 +1,11 @@
-import { backOffMs } from "../../../shared/clock.ts";
-import { ErrandError, type Failure, failureOf } from "../../../shared/errors.ts";
-import { fingerprint, isObject, type Json } from "../../../shared/json.ts";
-import { logToolError } from "../../../shared/operations/tool-errors.ts";
-import { wake } from "../../../shared/task/executions.ts";
+import { logAlert } from "../../../shared/runtime/context.ts";
+import { wake } from "../../../shared/runtime/executions.ts";
+import { logToolError } from "../../../shared/runtime/tool-errors.ts";
 import type { TaskRecord } from "../../../shared/task/records.ts";
-import { logAlert } from "../../../shared/task/shift.ts";
 import { type StepState, stepOf } from "../../../shared/task/state.ts";
+import { backOffMs } from "../../../shared/util/clock.ts";
+import { ErrandError, type Failure, failureOf } from "../../../shared/util/errors.ts";
+import { fingerprint, isObject, type Json } from "../../../shared/util/json.ts";
 import { runEngineCall } from "./engine-calls.ts";
 import { classify, type Mishap } from "./failures.ts";
 import { checkResult } from "./schemas.ts";

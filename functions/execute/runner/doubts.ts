@@ -1,5 +1,5 @@
-import { describeDenials } from "../../../shared/task/decisions.ts";
-import type { Shift } from "../../../shared/task/shift.ts";
+import type { Shift } from "../../../shared/runtime/context.ts";
+import { describeDenials } from "../../../shared/service/decisions.ts";
 import {
   finalStep,
   lineageOf,

@@ -1,13 +1,13 @@
-import { ErrandError } from "../../../shared/errors.ts";
-import type { Json } from "../../../shared/json.ts";
 import { modelsOf } from "../../../shared/model/models.ts";
-import { suggestNames } from "../../../shared/near-names.ts";
-import { textForModel, valuesLeftBy } from "../../../shared/planning/findings.ts";
-import { openingWithin } from "../../../shared/planning/fit.ts";
-import { routeTools } from "../../../shared/planning/shortlist.ts";
+import { openingWithin } from "../../../shared/prompt/fit.ts";
+import { textForModel, valuesLeftBy } from "../../../shared/prompt/results.ts";
+import { routeTools } from "../../../shared/prompt/shortlist.ts";
 import { threadOf } from "../../../shared/task/state.ts";
-import { clip } from "../../../shared/text.ts";
-import { languageArguments } from "../language.ts";
+import { ErrandError } from "../../../shared/util/errors.ts";
+import type { Json } from "../../../shared/util/json.ts";
+import { suggestNames } from "../../../shared/util/near-names.ts";
+import { clip } from "../../../shared/util/text.ts";
+import { languageArguments } from "../sources/engine-tools.ts";
 import type { BuiltinContext } from "../tools/builtin.ts";
 import type { Call, Execution } from "./types.ts";
 

@@ -1,7 +1,7 @@
-import { ErrandError, failureOf } from "../../../shared/errors.ts";
-import { isObject, type JsonObject } from "../../../shared/json.ts";
 import type { StepError } from "../../../shared/task/records.ts";
-import { clip, clipAtWord } from "../../../shared/text.ts";
+import { ErrandError, failureOf } from "../../../shared/util/errors.ts";
+import { isObject, type JsonObject } from "../../../shared/util/json.ts";
+import { clip, clipAtWord } from "../../../shared/util/text.ts";
 
 /** `refused` certainly had no effect. `cut_off` may have had one. `failed` is the tool's own last word. */
 export type Mishap = { kind: "refused" | "cut_off" | "failed"; error: StepError; retryAfterMs?: number };

@@ -1,4 +1,4 @@
-import { planGraph } from "../../../shared/plan/graph.ts";
+import { planGraph } from "../../../shared/language/graph.ts";
 import { changesSince } from "../../../shared/task/file-changes.ts";
 import type { TaskRecord } from "../../../shared/task/records.ts";
 import {

@@ -1,5 +1,5 @@
-import { isLongInteger, type Json, leavesOf, mayBeRounded } from "../../../shared/json.ts";
 import type { Journal } from "../../../shared/store/journal.ts";
+import { isLongInteger, type Json, leavesOf, mayBeRounded } from "../../../shared/util/json.ts";
 
 /**
  * A number that was rounded before Errand saw it turns into digits that look exact once a plan or a model writes it

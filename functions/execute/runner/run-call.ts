@@ -1,10 +1,10 @@
 import type { ToolSpec } from "../../../shared/config/tool.ts";
-import { messageOf } from "../../../shared/errors.ts";
-import { fingerprint, isObject, type Json } from "../../../shared/json.ts";
 import type { Stored, TaskRecord } from "../../../shared/task/records.ts";
 import { isSettled, type Round, roundOf, type StepState, stepOf } from "../../../shared/task/state.ts";
-import type { PlanCall } from "../evaluator/types.ts";
-import { namedArguments } from "../language.ts";
+import { messageOf } from "../../../shared/util/errors.ts";
+import { fingerprint, isObject, type Json } from "../../../shared/util/json.ts";
+import type { PlanCall } from "../evaluator/protocol/types.ts";
+import { namedArguments } from "../sources/engine-tools.ts";
 import { advance, holdsTask, isSubTask } from "./advance.ts";
 import { boundStep } from "./binding.ts";
 import { gate } from "./gate.ts";

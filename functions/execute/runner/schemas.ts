@@ -1,5 +1,6 @@
 import type { Schema } from "../../../shared/config/tool.ts";
-import { ErrandError, messageOf } from "../../../shared/errors.ts";
+import { signatureOf } from "../../../shared/tools/signature.ts";
+import { ErrandError, messageOf } from "../../../shared/util/errors.ts";
 import {
   isObject,
   type Json,
@@ -8,19 +9,18 @@ import {
   mayBeRounded,
   nestsDeeperThan,
   stringifyExactJson,
-} from "../../../shared/json.ts";
-import { LIMITS } from "../../../shared/limits.ts";
-import { nearNames } from "../../../shared/near-names.ts";
-import { signatureOf } from "../../../shared/routing/signature.ts";
-import { wasChecked } from "../mcp/checked.ts";
-import { type Entry, isZod } from "../toolbox.ts";
+} from "../../../shared/util/json.ts";
+import { LIMITS } from "../../../shared/util/limits.ts";
+import { nearNames } from "../../../shared/util/near-names.ts";
+import { wasChecked } from "../sources/mcp/checked.ts";
+import { type Entry, isZod } from "../sources/toolbox.ts";
 import type { Call } from "./types.ts";
 import { type Parsed, parseArguments, problemOfResult } from "./zod-integers.ts";
 
 /** A fault in a user's own schema is theirs to mend. One in a server's schema is not. */
 async function problemUnder({ own }: Entry, given: JsonObject, value: unknown): Promise<string | undefined> {
-  const schema = own ? given : (await import("../mcp/checkable-schema.ts")).checkableSchema(given);
-  return (await import("../../../shared/schema-check.ts")).compileSchema(schema)(value);
+  const schema = own ? given : (await import("../sources/mcp/checkable-schema.ts")).checkableSchema(given);
+  return (await import("../../../shared/json-schema/check.ts")).compileSchema(schema)(value);
 }
 
 async function parse(entry: Entry, args: Json): Promise<Parsed> {

@@ -1,14 +1,14 @@
 import type { LimitFunction } from "p-limit";
 import type { Config } from "../../../shared/config/config.ts";
 import type { ToolSpec } from "../../../shared/config/tool.ts";
-import type { Failure } from "../../../shared/errors.ts";
-import type { Json } from "../../../shared/json.ts";
-import type { Assignment } from "../../../shared/planning/assignment.ts";
-import type { Catalogue } from "../../../shared/planning/catalogue.ts";
-import type { Shift } from "../../../shared/task/shift.ts";
+import type { Catalogue } from "../../../shared/prompt/catalogue.ts";
+import type { Assignment } from "../../../shared/prompt/objective.ts";
+import type { Shift } from "../../../shared/runtime/context.ts";
 import type { Round, StepState } from "../../../shared/task/state.ts";
-import type { CallOutcome, PlanCall } from "../evaluator/types.ts";
-import type { Entry } from "../toolbox.ts";
+import type { Failure } from "../../../shared/util/errors.ts";
+import type { Json } from "../../../shared/util/json.ts";
+import type { CallOutcome, PlanCall } from "../evaluator/protocol/types.ts";
+import type { Entry } from "../sources/toolbox.ts";
 
 /** The call cannot end in this invocation. A later one evaluates the plan again and picks it up. */
 export const PARKED = "parked";

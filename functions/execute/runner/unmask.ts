@@ -1,11 +1,11 @@
-import { ErrandError } from "../../../shared/errors.ts";
-import { isObject, type Json } from "../../../shared/json.ts";
 import { mapText } from "../../../shared/privacy/map-text.ts";
-import { maskerOf } from "../../../shared/privacy/mask.ts";
 import { labelFor, MASK, placeholderError, placeholderIn } from "../../../shared/privacy/placeholders.ts";
+import type { Shift } from "../../../shared/runtime/context.ts";
 import type { Journal } from "../../../shared/store/journal.ts";
+import { maskerOf } from "../../../shared/task/masker.ts";
 import { WORKFLOW_PREFIX } from "../../../shared/task/rounds.ts";
-import type { Shift } from "../../../shared/task/shift.ts";
+import { ErrandError } from "../../../shared/util/errors.ts";
+import { isObject, type Json } from "../../../shared/util/json.ts";
 import { boundStep } from "./binding.ts";
 import type { Call } from "./types.ts";
 

@@ -1,6 +1,6 @@
 import type * as z from "zod";
-import { isLongInteger, leavesOf, withChangesAt } from "../../../shared/json.ts";
-import { describeIssues } from "../../../shared/validation.ts";
+import { isLongInteger, leavesOf, withChangesAt } from "../../../shared/util/json.ts";
+import { describeIssues } from "../../../shared/util/validation.ts";
 
 export type Parsed = { value: unknown; problem?: string };
 

@@ -1,9 +1,9 @@
+import type { Evidence } from "../../../shared/answer/evidence.ts";
 import type { Config } from "../../../shared/config/config.ts";
 import type { Reveal } from "../../../shared/config/secret-text.ts";
 import type { ToolContext, ToolDefinition, ToolSpec } from "../../../shared/config/tool.ts";
-import type { Json, JsonObject } from "../../../shared/json.ts";
-import type { Evidence } from "../../../shared/task/evidence.ts";
-import type { TableLoad } from "../../../shared/task/table-loads.ts";
+import type { TableLoad } from "../../../shared/runtime/table-loads.ts";
+import type { Json, JsonObject } from "../../../shared/util/json.ts";
 
 export type BuiltinContext = ToolContext & {
   reveal: Reveal;

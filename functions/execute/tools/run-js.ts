@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonSchema } from "../../../shared/validation.ts";
+import { jsonSchema } from "../../../shared/util/validation.ts";
 import type { BuiltinGroup, Tool } from "./builtin.ts";
 
 const parameters = z.object({ code: z.string(), input: jsonSchema.optional() });

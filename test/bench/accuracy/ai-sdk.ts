@@ -11,7 +11,7 @@ import { loadSuite, select } from "../../../clients/cli/eval/suite.ts";
 import { withSuiteStack } from "../../../clients/cli/eval/suite-stack.ts";
 import { runProgram } from "../../../clients/cli/program.ts";
 import type { ErrandClient } from "../../../clients/client.ts";
-import { messageOf } from "../../../shared/errors.ts";
+import { messageOf } from "../../../shared/util/errors.ts";
 import { settings } from "./errand.config.ts";
 
 type File = { name: string; text: string };

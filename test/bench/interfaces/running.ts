@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sampleEvent } from "../../../clients/cli/sample-event.ts";
+import { sampleEvent } from "../../../clients/cli/templates/sample-event.ts";
 import type { Task, TaskRequest } from "../../../clients/client.ts";
 import { median, timedWhole } from "../figures.ts";
 import type { Rig } from "./rig.ts";

@@ -1,5 +1,5 @@
 // A model that never errs and wastes no turn. It knows which calls a goal needs, and reads all else from the request.
-import type { Json } from "../../../shared/json.ts";
+import type { Json } from "../../../shared/util/json.ts";
 import {
   answerFrom,
   type Call,

@@ -1,4 +1,4 @@
-import { canonical, isObject, type Json, type JsonObject } from "../../../shared/json.ts";
+import { canonical, isObject, type Json, type JsonObject } from "../../../shared/util/json.ts";
 
 export type Tool = { name: string; description: string; parameters: JsonObject; returns: JsonObject };
 

@@ -3,7 +3,7 @@ import { execSync } from "node:child_process";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { Command, Option } from "commander";
-import { wholeNumber } from "../../../clients/cli/options.ts";
+import { wholeNumber } from "../../../clients/cli/input/options.ts";
 import { printTable } from "../figures.ts";
 import { CONTESTANTS } from "./contestants.ts";
 import { FIRST_TOKEN_MS, TOKENS_PER_SECOND } from "./model-server.ts";

@@ -2,8 +2,8 @@
 // It records no results, so these are made up to fit each tool's outputs, and every tool is treated as a read.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fingerprint, type JsonObject } from "../../../shared/json.ts";
-import { compileSchema } from "../../../shared/schema-check.ts";
+import { compileSchema } from "../../../shared/json-schema/check.ts";
+import { fingerprint, type JsonObject } from "../../../shared/util/json.ts";
 import { type Job, jobOf, needsOf, objectSchema, referenceIn, type Step, TOOL_MS, type Tool } from "./job.ts";
 import type { Shape } from "./shapes.ts";
 

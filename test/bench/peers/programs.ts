@@ -1,6 +1,6 @@
 // Errand's plans and code mode's scripts come from the same steps, with the same names, layout and answer. Each follows
 // the example in its own prompt. A plan needs no `await`, but gives every step a title, which makes it the longer.
-import { isObject, type Json } from "../../../shared/json.ts";
+import { isObject, type Json } from "../../../shared/util/json.ts";
 import { needsOf, OPENING, referenceIn, type Step, type Task } from "./job.ts";
 
 /** The program writes the answer, hands its results to the model to write one, or is one step of several. */

@@ -1,4 +1,4 @@
-import { fingerprint, type JsonObject } from "../../../shared/json.ts";
+import { fingerprint, type JsonObject } from "../../../shared/util/json.ts";
 import { type Call, type Job, jobOf, objectSchema, type Step, TOOL_MS, type Tool } from "./job.ts";
 
 /** A column of the tables. With several jobs, each runs once and the cell holds their mean. */

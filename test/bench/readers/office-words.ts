@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { extractText } from "../../../functions/execute/tools/files/extract.ts";
-import { messageOf } from "../../../shared/errors.ts";
+import { messageOf } from "../../../shared/util/errors.ts";
 
 export type Comparison = { units: number; differences: string[]; refused?: string; referenceRefused?: string };
 

@@ -2,9 +2,9 @@ import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { promisify } from "node:util";
+import { listed } from "../../../functions/execute/formats/file/wording.ts";
 import { extractText } from "../../../functions/execute/tools/files/extract.ts";
-import { listed } from "../../../functions/execute/tools/files/wording.ts";
-import { messageOf } from "../../../shared/errors.ts";
+import { messageOf } from "../../../shared/util/errors.ts";
 
 type Comparison = { units: number; differences: string[]; refused?: string; referenceRefused?: string };
 

@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
-import { openFile } from "../../../functions/execute/tools/files/format.ts";
-import { addressOf } from "../../../functions/execute/tools/files/workbook/draft.ts";
-import { readSheets, type Sheet } from "../../../functions/execute/tools/files/xlsx.ts";
-import type { Cell } from "../../../functions/execute/tools/tables/cells.ts";
-import { messageOf } from "../../../shared/errors.ts";
+import type { Cell } from "../../../functions/execute/formats/file/cells.ts";
+import { openFile } from "../../../functions/execute/formats/file/format.ts";
+import { addressOf } from "../../../functions/execute/formats/workbook/draft.ts";
+import { readSheets, type Sheet } from "../../../functions/execute/formats/workbook/sheets.ts";
+import { messageOf } from "../../../shared/util/errors.ts";
 
 type Reference = {
   name: string;

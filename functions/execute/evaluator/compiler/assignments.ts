@@ -1,6 +1,6 @@
-import type { Binding } from "../../../../shared/plan/scope.ts";
-import { assignmentOf, keyName, lineOf, type Node, type NodeOf, walk } from "../../../../shared/plan/syntax.ts";
-import type { Pattern, Use } from "../protocol.ts";
+import type { Binding } from "../../../../shared/language/scope.ts";
+import { assignmentOf, keyName, lineOf, type Node, type NodeOf, walk } from "../../../../shared/language/syntax.ts";
+import type { Pattern, Use } from "../protocol/messages.ts";
 import { changesNothing } from "./effects.ts";
 import { type Emitter, mention, quote, variable } from "./emitter.ts";
 import { chain, expression, key } from "./expressions.ts";

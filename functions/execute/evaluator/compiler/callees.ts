@@ -1,5 +1,5 @@
-import { ITERATING_METHODS, PROMISE_METHODS } from "../../../../shared/plan/globals.ts";
-import type { Binding, Scopes } from "../../../../shared/plan/scope.ts";
+import { ITERATING_METHODS, PROMISE_METHODS } from "../../../../shared/language/globals.ts";
+import type { Binding, Scopes } from "../../../../shared/language/scope.ts";
 import {
   type Call,
   dottedName,
@@ -10,9 +10,9 @@ import {
   type Node,
   walk,
   withoutAwait,
-} from "../../../../shared/plan/syntax.ts";
-import { isEnding } from "../../../../shared/plan/types.ts";
-import type { EvaluationOptions } from "../types.ts";
+} from "../../../../shared/language/syntax.ts";
+import { isEnding } from "../../../../shared/language/types.ts";
+import type { EvaluationOptions } from "../protocol/types.ts";
 
 export type Callee =
   | { kind: "tool"; name: string }

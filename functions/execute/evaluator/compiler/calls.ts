@@ -1,5 +1,5 @@
-import { unknownToolError } from "../../../../shared/plan/check.ts";
-import { ITERATING_METHODS, PROMISE_METHODS } from "../../../../shared/plan/globals.ts";
+import { unknownToolError } from "../../../../shared/language/check.ts";
+import { ITERATING_METHODS, PROMISE_METHODS } from "../../../../shared/language/globals.ts";
 import {
   type Call,
   dottedName,
@@ -11,8 +11,8 @@ import {
   type Node,
   type NodeOf,
   withoutAwait,
-} from "../../../../shared/plan/syntax.ts";
-import type { Use } from "../protocol.ts";
+} from "../../../../shared/language/syntax.ts";
+import type { Use } from "../protocol/messages.ts";
 import { asCollecting } from "./collecting.ts";
 import { changesNothing } from "./effects.ts";
 import { type Emitter, mention, quote, variable } from "./emitter.ts";

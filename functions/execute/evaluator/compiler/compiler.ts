@@ -1,6 +1,5 @@
-import { ErrandError, failureOf } from "../../../../shared/errors.ts";
-import { type Binding, Scopes } from "../../../../shared/plan/scope.ts";
-import { callSites, UniqueNames } from "../../../../shared/plan/steps.ts";
+import { type Binding, Scopes } from "../../../../shared/language/scope.ts";
+import { callSites, UniqueNames } from "../../../../shared/language/steps.ts";
 import {
   assignmentOf,
   children,
@@ -12,11 +11,12 @@ import {
   parseStatement,
   spelledKeys,
   walk,
-} from "../../../../shared/plan/syntax.ts";
-import type { Statement } from "../../../../shared/plan/types.ts";
-import { refuseUnsupported } from "../../../../shared/plan/unsupported.ts";
-import type { Site, Use } from "../protocol.ts";
-import type { EvaluationOptions } from "../types.ts";
+} from "../../../../shared/language/syntax.ts";
+import type { Statement } from "../../../../shared/language/types.ts";
+import { refuseUnsupported } from "../../../../shared/language/unsupported.ts";
+import { ErrandError, failureOf } from "../../../../shared/util/errors.ts";
+import type { Site, Use } from "../protocol/messages.ts";
+import type { EvaluationOptions } from "../protocol/types.ts";
 import { Callees } from "./callees.ts";
 import { EffectFinder, Ordering } from "./effects.ts";
 import { type Emitter, planLines, quote } from "./emitter.ts";

@@ -1,5 +1,5 @@
-import { PROMISE_METHODS } from "../../../../shared/plan/globals.ts";
-import type { Binding } from "../../../../shared/plan/scope.ts";
+import { PROMISE_METHODS } from "../../../../shared/language/globals.ts";
+import type { Binding } from "../../../../shared/language/scope.ts";
 import {
   assignmentOf,
   type Call,
@@ -10,7 +10,7 @@ import {
   type Node,
   rootOf,
   targetsOf,
-} from "../../../../shared/plan/syntax.ts";
+} from "../../../../shared/language/syntax.ts";
 import type { Callee, Callees } from "./callees.ts";
 
 /** What running a piece of a plan may do, as far as code outside it can tell. */

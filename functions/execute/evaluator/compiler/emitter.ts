@@ -1,7 +1,7 @@
-import type { Binding, Scopes } from "../../../../shared/plan/scope.ts";
-import type { UniqueNames } from "../../../../shared/plan/steps.ts";
-import { children, lineOf, type Node } from "../../../../shared/plan/syntax.ts";
-import type { Site, Use } from "../protocol.ts";
+import type { Binding, Scopes } from "../../../../shared/language/scope.ts";
+import type { UniqueNames } from "../../../../shared/language/steps.ts";
+import { children, lineOf, type Node } from "../../../../shared/language/syntax.ts";
+import type { Site, Use } from "../protocol/messages.ts";
 import type { Callees } from "./callees.ts";
 import type { EffectFinder } from "./effects.ts";
 

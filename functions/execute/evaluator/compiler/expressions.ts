@@ -1,4 +1,4 @@
-import type { Binding } from "../../../../shared/plan/scope.ts";
+import type { Binding } from "../../../../shared/language/scope.ts";
 import {
   isFunction,
   keyName,
@@ -7,8 +7,8 @@ import {
   longInteger,
   type Node,
   type NodeOf,
-} from "../../../../shared/plan/syntax.ts";
-import type { Use } from "../protocol.ts";
+} from "../../../../shared/language/syntax.ts";
+import type { Use } from "../protocol/messages.ts";
 import { change } from "./assignments.ts";
 import { call, toolValue } from "./calls.ts";
 import { changesNothing } from "./effects.ts";

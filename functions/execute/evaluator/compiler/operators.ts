@@ -1,6 +1,6 @@
-import type { Binding } from "../../../../shared/plan/scope.ts";
-import { longInteger, type Node, type NodeOf } from "../../../../shared/plan/syntax.ts";
-import type { Use } from "../protocol.ts";
+import type { Binding } from "../../../../shared/language/scope.ts";
+import { longInteger, type Node, type NodeOf } from "../../../../shared/language/syntax.ts";
+import type { Use } from "../protocol/messages.ts";
 import { target } from "./assignments.ts";
 import { type Emitter, mention, variable } from "./emitter.ts";
 import { expression, variableValue } from "./expressions.ts";

@@ -1,6 +1,6 @@
-import type { Binding } from "../../../../shared/plan/scope.ts";
-import { assignmentOf, type FunctionNode, lineOf, type Node, type NodeOf } from "../../../../shared/plan/syntax.ts";
-import type { Use } from "../protocol.ts";
+import type { Binding } from "../../../../shared/language/scope.ts";
+import { assignmentOf, type FunctionNode, lineOf, type Node, type NodeOf } from "../../../../shared/language/syntax.ts";
+import type { Use } from "../protocol/messages.ts";
 import { assign, initialize, target } from "./assignments.ts";
 import { isLoop, Ordering } from "./effects.ts";
 import { declarations, type Emitter, lineMark, mention, quote, variable } from "./emitter.ts";

@@ -1,4 +1,4 @@
-import type { Use } from "../protocol.ts";
+import type { Use } from "../protocol/messages.ts";
 import type { Faults } from "./faults.ts";
 import type { Caution } from "./source.ts";
 

@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../../../../shared/json.ts";
-import type { Mark } from "../types.ts";
+import type { Json, JsonObject } from "../../../../shared/util/json.ts";
+import type { Mark } from "../protocol/types.ts";
 import type { Absences } from "./absences.ts";
 import type { Faults } from "./faults.ts";
 import type { StandIns } from "./stand-ins.ts";

@@ -1,4 +1,4 @@
-import type { Site } from "../protocol.ts";
+import type { Site } from "../protocol/messages.ts";
 import type { Faults } from "./faults.ts";
 import type { Group, Scheduler, Steps } from "./scheduler.ts";
 

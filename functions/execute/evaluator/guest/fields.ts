@@ -1,4 +1,4 @@
-import type { Pattern, Use } from "../protocol.ts";
+import type { Pattern, Use } from "../protocol/messages.ts";
 import type { Runtime } from "./source.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: these take whatever value the plan has

@@ -1,5 +1,5 @@
-import type { Json } from "../../../../shared/json.ts";
-import type { GuestOutcome } from "../protocol.ts";
+import type { Json } from "../../../../shared/util/json.ts";
+import type { GuestOutcome } from "../protocol/messages.ts";
 import type { Runtime } from "./source.ts";
 
 export type Outcomes = {

@@ -1,7 +1,7 @@
-import type { Failure } from "../../../../shared/errors.ts";
-import type { Json, JsonObject } from "../../../../shared/json.ts";
-import type { Site, Use } from "../protocol.ts";
-import type { CallOutcome, Mark, PlanCall } from "../types.ts";
+import type { Failure } from "../../../../shared/util/errors.ts";
+import type { Json, JsonObject } from "../../../../shared/util/json.ts";
+import type { Site, Use } from "../protocol/messages.ts";
+import type { CallOutcome, Mark, PlanCall } from "../protocol/types.ts";
 import type { Path } from "./control.ts";
 import type { createOutcomes } from "./outcomes.ts";
 import type { Fiber, Steps } from "./scheduler.ts";

@@ -1,4 +1,4 @@
-import type { ScriptOutput } from "../protocol.ts";
+import type { ScriptOutput } from "../protocol/messages.ts";
 
 /** Starts the body of a `run_js` call. Gives a function that returns the JSON of its ScriptOutput. */
 export function startScript(code: string, input: unknown): () => string {

@@ -1,4 +1,4 @@
-import type { DataNotes, Entry } from "../protocol.ts";
+import type { DataNotes, Entry } from "../protocol/messages.ts";
 import { type Absences, createAbsences } from "./absences.ts";
 import { type Carrying, createCarrying } from "./carrying.ts";
 import { type Control, createControl } from "./control.ts";

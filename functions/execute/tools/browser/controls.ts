@@ -1,5 +1,5 @@
 import type { Frame, Locator, Page } from "playwright-core";
-import { ErrandError } from "../../../../shared/errors.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
 import type { Control } from "./index.ts";
 
 type Found = Omit<Control, "target"> & { selector: string };

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { type Browser, chromium } from "playwright-core";
 import type { Reveal } from "../../../../shared/config/secret-text.ts";
 import type { BrowserSettings } from "../../../../shared/config/web.ts";
-import { ErrandError, messageOf } from "../../../../shared/errors.ts";
+import { ErrandError, messageOf } from "../../../../shared/util/errors.ts";
 
 const USUAL_PATHS = [
   "/usr/bin/chromium",

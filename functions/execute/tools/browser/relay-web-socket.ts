@@ -1,7 +1,7 @@
 import type { BrowserContext, WebSocketRoute } from "playwright-core";
 import { type Agent, WebSocket } from "undici";
 import type { NetworkSettings } from "../../../../shared/config/web.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
 import { permittedUrl } from "../web/allow-list.ts";
 import { networkError } from "../web/http.ts";
 

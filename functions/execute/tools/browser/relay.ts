@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import type { Browser, Page } from "playwright-core";
 import { type Agent, fetch } from "undici";
 import type { NetworkSettings } from "../../../../shared/config/web.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
 import { permittedUrl } from "../web/allow-list.ts";
 import { guardedAgent } from "../web/guard.ts";
 import { networkError, readBody, withDeadline } from "../web/http.ts";

@@ -1,8 +1,8 @@
 import type { Locator, Page } from "playwright-core";
-import { systemClock } from "../../../../shared/clock.ts";
 import type { BrowserSettings, NetworkSettings } from "../../../../shared/config/web.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
-import { clip } from "../../../../shared/text.ts";
+import { systemClock } from "../../../../shared/util/clock.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import { clip } from "../../../../shared/util/text.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { permittedUrl } from "../web/allow-list.ts";
 import { listControls, loadedFrames, locate } from "./controls.ts";

@@ -1,5 +1,5 @@
-import { createMarkdown } from "../../../../shared/markdown.ts";
 import type { Source } from "../../../../shared/task/schema.ts";
+import { createMarkdown } from "../../../../shared/util/markdown.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { type Draft, escapeMarkdown } from "./template.ts";
 

@@ -1,8 +1,8 @@
 import type { EmailSettings } from "../../../../shared/config/executors.ts";
 import type { FileArgument, TaskFiles } from "../../../../shared/config/tool.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
 import { sendMail } from "../../../../shared/mail/send.ts";
 import type { Mail, Receipt } from "../../../../shared/mail/types.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { renderBody } from "./body.ts";
 import { type Addresses, permittedRecipients } from "./recipients.ts";

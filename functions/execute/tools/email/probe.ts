@@ -1,8 +1,8 @@
 import type { Config } from "../../../../shared/config/config.ts";
 import type { Reveal } from "../../../../shared/config/secret-text.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
 import { probeSes } from "../../../../shared/mail/ses.ts";
 import { probeSmtp } from "../../../../shared/mail/smtp.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
 
 /** Sends nothing. */
 export async function probe({ email }: Config, reveal: Reveal): Promise<string> {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { EmailSettings } from "../../../../shared/config/executors.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
-import { matchesGlob } from "../../../../shared/glob.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import { matchesGlob } from "../../../../shared/util/glob.ts";
 
 export type Addresses = string | string[];
 

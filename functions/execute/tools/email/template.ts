@@ -1,6 +1,6 @@
 import type { EmailSettings } from "../../../../shared/config/executors.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
-import { suggestNames } from "../../../../shared/near-names.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import { suggestNames } from "../../../../shared/util/near-names.ts";
 
 export type Content = {
   subject?: string;

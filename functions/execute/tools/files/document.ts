@@ -1,6 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { FileInfo, TaskFiles } from "../../../../shared/config/tool.ts";
-import { type Extracted, extractText } from "./extract.ts";
+import { splitText } from "../../../../shared/util/text.ts";
+import type { Extracted } from "../../formats/file/format.ts";
+import { extractText } from "./extract.ts";
 
 export type PagedDocument = Required<Omit<Extracted, "title">> & { title?: string };
 
@@ -13,19 +15,6 @@ const documents = new LRUCache<string, PagedDocument, () => Promise<PagedDocumen
   ignoreFetchAbort: true,
   fetchMethod: (_key, _stale, { context: load }) => load(),
 });
-
-/** Pieces of at most `length` characters that join to give the text again, cut at a line or word where there is one. */
-export function splitText(text: string, length: number): string[] {
-  const pieces: string[] = [];
-  let start = 0;
-  while (text.length - start > length) {
-    const window = text.slice(start, start + length).replace(/[\ud800-\udbff]$/, "");
-    const cut = ["\n", "。", " "].map((mark) => window.lastIndexOf(mark) + 1).find((end) => end > length / 2);
-    pieces.push(window.slice(0, cut));
-    start += cut ?? window.length;
-  }
-  return [...pieces, text.slice(start)];
-}
 
 export function openDocument(file: FileInfo, files: TaskFiles, charset?: string): Promise<PagedDocument> {
   return documents.forceFetch(`${file.id} ${charset ?? ""}`, {

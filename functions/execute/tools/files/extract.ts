@@ -1,31 +1,24 @@
-import { type OpenedFile, openFile } from "./format.ts";
-import { corrupt } from "./wording.ts";
+import type { Extracted } from "../../formats/file/format.ts";
+import { type OpenedFile, openFile } from "../../formats/file/format.ts";
+import { corrupt } from "../../formats/file/wording.ts";
 
 export type ExtractOptions = { name: string; mediaType?: string; charset?: string; url?: string };
-export type Extracted = {
-  text: string;
-  title?: string;
-  notes: string[];
-  /** The document's own pages or slides, where it has them. */
-  pages?: string[];
-};
-
 async function extractOpened(file: OpenedFile, { charset, url }: ExtractOptions): Promise<Extracted> {
   switch (file.format) {
     case "pdf":
-      return (await import("./pdf.ts")).readPdf(file);
+      return (await import("../../formats/pdf/read.ts")).readPdf(file);
     case "docx":
-      return (await import("./docx.ts")).readDocx(file);
+      return (await import("../../formats/word/docx.ts")).readDocx(file);
     case "pptx":
-      return (await import("./pptx.ts")).readPptx(file);
+      return (await import("../../formats/slides/pptx.ts")).readPptx(file);
     case "xlsx":
-      return (await import("./xlsx.ts")).workbookText(file);
+      return (await import("../../formats/workbook/sheets.ts")).workbookText(file);
     case "parquet":
       return (await import("../tables/parquet.ts")).parquetText(file);
     case "html":
-      return (await import("./html.ts")).readHtml(file, charset, url);
+      return (await import("../../formats/html/html.ts")).readHtml(file, charset, url);
     default:
-      return (await import("./decode.ts")).decodeText(file.bytes, file.name, charset);
+      return (await import("../../formats/file/decode.ts")).decodeText(file.bytes, file.name, charset);
   }
 }
 

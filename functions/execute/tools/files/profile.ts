@@ -1,9 +1,9 @@
 import type { FileInfo, TaskFiles } from "../../../../shared/config/tool.ts";
-import { messageOf } from "../../../../shared/errors.ts";
-import { counted } from "../../../../shared/text.ts";
+import { messageOf } from "../../../../shared/util/errors.ts";
+import { counted } from "../../../../shared/util/text.ts";
+import { type Format, formatOf } from "../../formats/file/format.ts";
+import { clip } from "../../formats/file/wording.ts";
 import { mayHoldTables } from "../tables/names.ts";
-import { type Format, formatOf } from "./format.ts";
-import { clip } from "./wording.ts";
 
 const KINDS: Partial<Record<Format, string>> = {
   pdf: "PDF",

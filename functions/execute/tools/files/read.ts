@@ -1,12 +1,12 @@
 import type { ToolContext } from "../../../../shared/config/tool.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
-import { LIMITS } from "../../../../shared/limits.ts";
-import { counted } from "../../../../shared/text.ts";
-import { isEncoding } from "./decode.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import { LIMITS } from "../../../../shared/util/limits.ts";
+import { counted } from "../../../../shared/util/text.ts";
+import { isEncoding } from "../../formats/file/decode.ts";
+import { quoted } from "../../formats/file/wording.ts";
 import { openDocument, type PagedDocument } from "./document.ts";
 import type { ReadArguments, ReadResult } from "./index.ts";
 import { searchPages } from "./search.ts";
-import { quoted } from "./wording.ts";
 
 type Part = Pick<ReadResult, "text" | "more">;
 

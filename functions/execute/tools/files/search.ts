@@ -1,4 +1,4 @@
-import { splitText } from "./document.ts";
+import { splitText } from "../../../../shared/util/text.ts";
 
 export type Passage = { page: number; text: string };
 

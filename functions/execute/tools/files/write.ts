@@ -1,6 +1,6 @@
 import type { FileRef, TaskFiles } from "../../../../shared/config/tool.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
-import { safeFileName } from "../../../../shared/file-name.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import { safeFileName } from "../../../../shared/util/file-name.ts";
 
 const NOT_TEXT = /\.(pdf|docx?|pptx?|xlsx?|parquet|gz|zip|png|jpe?g)$/i;
 

@@ -5,7 +5,7 @@ export const lambdaTools: BuiltinGroup = ({ lambdas }) =>
     ...tool,
     async run(args, context) {
       const { invoke } = await import("./invoke.ts");
-      const { markIntegers } = await import("../../../../shared/schema-check.ts");
+      const { markIntegers } = await import("../../../../shared/json-schema/check.ts");
       return invoke(functionArn, markIntegers(tool.parameters, args), context);
     },
   }));

@@ -1,11 +1,11 @@
 import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
 import * as z from "zod";
 import type { ToolContext } from "../../../../shared/config/tool.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
-import { type Json, parseExactJson } from "../../../../shared/json.ts";
-import { bareIntegers } from "../../../../shared/json-wire.ts";
 import { awsWriteError } from "../../../../shared/mail/aws-write-error.ts";
-import { clipAtWord } from "../../../../shared/text.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import { type Json, parseExactJson } from "../../../../shared/util/json.ts";
+import { bareIntegers } from "../../../../shared/util/json-wire.ts";
+import { clipAtWord } from "../../../../shared/util/text.ts";
 
 const functionErrorSchema = z.object({ errorType: z.string().default("Error"), errorMessage: z.string() });
 /** Lambda's own reports of a function that it stopped part of the way through. */

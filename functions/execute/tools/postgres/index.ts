@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { PostgresSettings } from "../../../../shared/config/executors.ts";
-import { jsonObjectSchema, jsonSchema } from "../../../../shared/validation.ts";
+import { jsonObjectSchema, jsonSchema } from "../../../../shared/util/validation.ts";
 import type { BuiltinGroup, Tool } from "../builtin.ts";
 import type { Statement } from "./statements.ts";
 

@@ -1,7 +1,7 @@
 import { type ColumnRef, type Node, parse, type RangeVar, type UpdateStmt, type WithClause } from "libpg-query";
 import type { PostgresSettings } from "../../../../shared/config/executors.ts";
-import { ErrandError, messageOf } from "../../../../shared/errors.ts";
-import { suggestNames } from "../../../../shared/near-names.ts";
+import { ErrandError, messageOf } from "../../../../shared/util/errors.ts";
+import { suggestNames } from "../../../../shared/util/near-names.ts";
 import { HARMLESS_FUNCTIONS } from "./harmless-functions.ts";
 import { accessTo } from "./tables.ts";
 

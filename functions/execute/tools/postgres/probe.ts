@@ -1,6 +1,6 @@
 import type { Config } from "../../../../shared/config/config.ts";
 import type { Reveal } from "../../../../shared/config/secret-text.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
 import { listTables } from "./catalogue.ts";
 import { qualified } from "./tables.ts";
 

@@ -1,7 +1,7 @@
 import pg from "pg";
 import type { PostgresSettings } from "../../../../shared/config/executors.ts";
 import type { Reveal } from "../../../../shared/config/secret-text.ts";
-import { ErrandError, failureOf } from "../../../../shared/errors.ts";
+import { ErrandError, failureOf } from "../../../../shared/util/errors.ts";
 import type { Mode } from "./judge.ts";
 import { jsonTypes } from "./values.ts";
 

@@ -1,8 +1,8 @@
 import pg from "pg";
 import type { PostgresSettings } from "../../../../shared/config/executors.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
-import type { Json, JsonObject } from "../../../../shared/json.ts";
-import { LIMITS } from "../../../../shared/limits.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import type { Json, JsonObject } from "../../../../shared/util/json.ts";
+import { LIMITS } from "../../../../shared/util/limits.ts";
 import { judge, type Mode } from "./judge.ts";
 import { type Connecting, inTransaction } from "./session.ts";
 import { cellOf } from "./values.ts";

@@ -1,5 +1,5 @@
 import pg from "pg";
-import { type Json, parseExactJson } from "../../../../shared/json.ts";
+import { type Json, parseExactJson } from "../../../../shared/util/json.ts";
 
 type Parser = (text: string) => Json;
 

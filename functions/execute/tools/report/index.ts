@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { fileRefSchema, reportFormatSchema } from "../../../../shared/task/schema.ts";
-import { jsonObjectSchema } from "../../../../shared/validation.ts";
+import { reportFormatSchema } from "../../../../shared/config/task-settings.ts";
+import { fileRefSchema } from "../../../../shared/task/schema.ts";
+import { jsonObjectSchema } from "../../../../shared/util/validation.ts";
 import type { BuiltinGroup, Tool } from "../builtin.ts";
 
 const parameters = z.strictObject({

@@ -1,11 +1,11 @@
-import { checkClaims, notesOnLinks } from "../../../../shared/claims/check.ts";
-import { urlsIn } from "../../../../shared/claims/links.ts";
+import { notesIn } from "../../../../shared/answer/basis.ts";
+import { checkClaims, notesOnLinks } from "../../../../shared/answer/citations.ts";
+import { urlsIn } from "../../../../shared/answer/links.ts";
 import type { Theme } from "../../../../shared/config/theme.ts";
 import type { FileRef } from "../../../../shared/config/tool.ts";
-import { safeFileName } from "../../../../shared/file-name.ts";
-import { isObject } from "../../../../shared/json.ts";
-import { notesIn } from "../../../../shared/publishing/basis.ts";
 import type { ReportFormat } from "../../../../shared/task/schema.ts";
+import { safeFileName } from "../../../../shared/util/file-name.ts";
+import { isObject } from "../../../../shared/util/json.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { plainText, type Report } from "./document/model.ts";
 import { parseReport } from "./document/parse.ts";

@@ -3,7 +3,7 @@ import { rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type { FileInfo, TaskFiles } from "../../../../shared/config/tool.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
 import { scratchFolder } from "./duckdb.ts";
 import type { LoadOptions } from "./index.ts";
 import { type FileTables, loadTables } from "./load.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "../../../../shared/errors.ts";
+import { messageOf } from "../../../../shared/util/errors.ts";
 import type { LoadedFile, Loader } from "./cache.ts";
 import { uniqueName } from "./header.ts";
 import type { LoadOptions } from "./index.ts";

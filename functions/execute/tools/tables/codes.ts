@@ -1,4 +1,4 @@
-import { quoted } from "../files/wording.ts";
+import { quoted } from "../../formats/file/wording.ts";
 import type { Digits } from "./precision.ts";
 import { PLAIN_NUMBER, type Reading } from "./readings.ts";
 import type { Body, Survey } from "./survey.ts";

@@ -1,5 +1,5 @@
-import { badOption, listed, quoted } from "../files/wording.ts";
-import { isMissingMarker } from "./cells.ts";
+import { isMissingMarker } from "../../formats/file/cells.ts";
+import { badOption, listed, quoted } from "../../formats/file/wording.ts";
 import { whyCode } from "./codes.ts";
 import { type Database, literal } from "./duckdb.ts";
 import { type Grid, gridRows, SAMPLE_ROWS } from "./grid.ts";

@@ -1,6 +1,6 @@
 import type { FileInfo, TaskFiles } from "../../../../shared/config/tool.ts";
-import { counted } from "../../../../shared/text.ts";
-import { clip } from "../files/wording.ts";
+import { counted } from "../../../../shared/util/text.ts";
+import { clip } from "../../formats/file/wording.ts";
 import { withLoader } from "./cache.ts";
 import { type NamedTable, openCatalog } from "./catalog.ts";
 import { identifier, withDatabase } from "./duckdb.ts";

@@ -1,9 +1,9 @@
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { ErrandError } from "../../../../shared/errors.ts";
-import { counted } from "../../../../shared/text.ts";
-import { type Cell, csvLine, MAX_COLUMNS, tidyText } from "./cells.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import { counted } from "../../../../shared/util/text.ts";
+import { type Cell, csvLine, MAX_COLUMNS, tidyText } from "../../formats/file/cells.ts";
 import { type Database, literal } from "./duckdb.ts";
 import type { Row } from "./header.ts";
 

@@ -1,6 +1,6 @@
-import { counted } from "../../../../shared/text.ts";
-import { listed, quoted } from "../files/wording.ts";
-import { isMissingMarker } from "./cells.ts";
+import { counted } from "../../../../shared/util/text.ts";
+import { isMissingMarker } from "../../formats/file/cells.ts";
+import { listed, quoted } from "../../formats/file/wording.ts";
 
 export type Row = (string | null)[];
 /** `firstRow` is where the data starts. `labels` is empty when there is no header. */

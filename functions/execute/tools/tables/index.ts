@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { LOAD_TABLE, type TableLoad } from "../../../../shared/task/table-loads.ts";
-import { jsonObjectSchema } from "../../../../shared/validation.ts";
+import { LOAD_TABLE, type TableLoad } from "../../../../shared/runtime/table-loads.ts";
+import { jsonObjectSchema } from "../../../../shared/util/validation.ts";
 import type { BuiltinGroup, Tool } from "../builtin.ts";
 
 const parameters = z.object({ query: z.string().min(1) });

@@ -1,8 +1,8 @@
 import type { FileInfo } from "../../../../shared/config/tool.ts";
+import { isEncoding } from "../../formats/file/decode.ts";
+import { splitName } from "../../formats/file/format.ts";
+import { badOption, quoted } from "../../formats/file/wording.ts";
 import type { BuiltinContext } from "../builtin.ts";
-import { isEncoding } from "../files/decode.ts";
-import { splitName } from "../files/format.ts";
-import { badOption, quoted } from "../files/wording.ts";
 import { withLoader } from "./cache.ts";
 import { type Load, type NamedTable, openCatalog } from "./catalog.ts";
 import type { LoadArguments, LoadResult } from "./index.ts";

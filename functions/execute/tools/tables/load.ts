@@ -1,6 +1,6 @@
-import type { Json } from "../../../../shared/json.ts";
-import { type OpenedFile, openFile } from "../files/format.ts";
-import { badOption, clip, corrupt, listed, quoted, tooLarge, unreadable } from "../files/wording.ts";
+import type { Json } from "../../../../shared/util/json.ts";
+import { type OpenedFile, openFile } from "../../formats/file/format.ts";
+import { badOption, clip, corrupt, listed, quoted, tooLarge, unreadable } from "../../formats/file/wording.ts";
 import { type Database, literal, withDatabase } from "./duckdb.ts";
 import { stageCells } from "./grid.ts";
 import type { LoadOptions } from "./index.ts";
@@ -37,7 +37,7 @@ async function partsOf(db: Database, file: OpenedFile, told?: LoadOptions): Prom
     return [{ shape: () => shapeParquet(db, file, told) }];
   }
   if (file.format === "xlsx") {
-    const sheets = await (await import("../files/xlsx.ts")).readSheets(file);
+    const sheets = await (await import("../../formats/workbook/sheets.ts")).readSheets(file);
     if (sheets.length > MAX_SHEETS) throw tooLarge(file.name, `${MAX_SHEETS} sheets`);
     return sheets
       .map((sheet, at) => ({ ...sheet, position: at + 1 }))

@@ -1,5 +1,5 @@
 import type { FileInfo } from "../../../../shared/config/tool.ts";
-import { formatOf, splitName } from "../files/format.ts";
+import { formatOf, splitName } from "../../formats/file/format.ts";
 import { uniqueName } from "./header.ts";
 
 /** `rivals` are the other files with the same stem. */

@@ -1,4 +1,4 @@
-import { isObject, type Json } from "../../../../shared/json.ts";
+import { isObject, type Json } from "../../../../shared/util/json.ts";
 import { literal } from "./duckdb.ts";
 import { digitsOf, numberType } from "./precision.ts";
 import { PLAIN_NUMBER } from "./readings.ts";

@@ -1,5 +1,5 @@
-import { counted } from "../../../../shared/text.ts";
-import { badOption, listed, quoted } from "../files/wording.ts";
+import { counted } from "../../../../shared/util/text.ts";
+import { badOption, listed, quoted } from "../../formats/file/wording.ts";
 import { type Database, literal } from "./duckdb.ts";
 import { type Grid, type GridRow, gridRows, lastRowId } from "./grid.ts";
 import { filled, findHeader, type Header, isFigure, type Row } from "./header.ts";

@@ -1,5 +1,5 @@
-import { counted } from "../../../../shared/text.ts";
-import { listed, quoted } from "../files/wording.ts";
+import { counted } from "../../../../shared/util/text.ts";
+import { listed, quoted } from "../../formats/file/wording.ts";
 import type { Catalog, NamedTable } from "./catalog.ts";
 import type { Table } from "./load.ts";
 

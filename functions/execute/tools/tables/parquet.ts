@@ -1,10 +1,10 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { counted } from "../../../../shared/text.ts";
-import type { Extracted } from "../files/extract.ts";
-import { MAX_UNZIPPED_BYTES, type OpenedFile, UNZIPPED_LIMIT } from "../files/format.ts";
-import { badOption, encrypted, tooLarge, unreadable } from "../files/wording.ts";
-import { MAX_CELLS } from "./cells.ts";
+import { counted } from "../../../../shared/util/text.ts";
+import { MAX_CELLS } from "../../formats/file/cells.ts";
+import type { Extracted } from "../../formats/file/format.ts";
+import { MAX_UNZIPPED_BYTES, type OpenedFile, UNZIPPED_LIMIT } from "../../formats/file/format.ts";
+import { badOption, encrypted, tooLarge, unreadable } from "../../formats/file/wording.ts";
 import { type Database, identifier, literal, withDatabase } from "./duckdb.ts";
 import type { LoadOptions } from "./index.ts";
 import type { Shape } from "./shape.ts";

@@ -1,4 +1,4 @@
-import { ErrandError, messageOf } from "../../../../shared/errors.ts";
+import { ErrandError, messageOf } from "../../../../shared/util/errors.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { withLoader } from "./cache.ts";
 import { type Catalog, failureMessages, mayOwn, openCatalog } from "./catalog.ts";

@@ -7,9 +7,9 @@ import {
   type DuckDBValueConverter,
   JsonDuckDBValueConverter,
 } from "@duckdb/node-api";
-import { ErrandError } from "../../../../shared/errors.ts";
-import type { Json, JsonObject } from "../../../../shared/json.ts";
-import { LIMITS } from "../../../../shared/limits.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import type { Json, JsonObject } from "../../../../shared/util/json.ts";
+import { LIMITS } from "../../../../shared/util/limits.ts";
 import { uniqueName } from "./header.ts";
 
 const TIMESTAMPS = [

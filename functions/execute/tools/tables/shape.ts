@@ -1,5 +1,5 @@
-import { counted } from "../../../../shared/text.ts";
-import { listed, quoted } from "../files/wording.ts";
+import { counted } from "../../../../shared/util/text.ts";
+import { listed, quoted } from "../../formats/file/wording.ts";
 import { holds, type TypedColumn, typeColumns } from "./columns.ts";
 import { type Database, identifier } from "./duckdb.ts";
 import { type Grid, gridRows, SAMPLE_ROWS } from "./grid.ts";

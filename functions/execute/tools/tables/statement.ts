@@ -1,5 +1,5 @@
-import { ErrandError } from "../../../../shared/errors.ts";
-import { isObject, type Json, type JsonObject } from "../../../../shared/json.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import { isObject, type Json, type JsonObject } from "../../../../shared/util/json.ts";
 import { type Database, literal } from "./duckdb.ts";
 
 /** `tables` are in lower case. SHOW TABLES and information_schema need every file loaded. */

@@ -1,5 +1,5 @@
-import type { ErrandError } from "../../../../shared/errors.ts";
-import { badOption, listed, quoted } from "../files/wording.ts";
+import type { ErrandError } from "../../../../shared/util/errors.ts";
+import { badOption, listed, quoted } from "../../formats/file/wording.ts";
 import { literal } from "./duckdb.ts";
 import {
   dates,

@@ -1,5 +1,5 @@
-import { listed } from "../files/wording.ts";
-import { isMissingMarker } from "./cells.ts";
+import { isMissingMarker } from "../../formats/file/cells.ts";
+import { listed } from "../../formats/file/wording.ts";
 import { figuresIn, filled, isAllText, quotedRow, type Row } from "./header.ts";
 import { CURRENCY } from "./readings.ts";
 

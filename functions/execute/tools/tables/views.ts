@@ -1,5 +1,5 @@
-import { messageOf } from "../../../../shared/errors.ts";
-import { isObject, type Json } from "../../../../shared/json.ts";
+import { messageOf } from "../../../../shared/util/errors.ts";
+import { isObject, type Json } from "../../../../shared/util/json.ts";
 import type { NamedTable } from "./catalog.ts";
 import { type Database, identifier, literal } from "./duckdb.ts";
 import type { SqlResult } from "./index.ts";

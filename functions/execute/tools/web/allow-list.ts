@@ -1,5 +1,5 @@
 import { type NetworkSettings, parseHostRule } from "../../../../shared/config/web.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
 
 /** How `network.allow` covers a host: by its own name, by `*.domain`, or only as one of all public hosts. */
 export type Listing = "exact" | "domain" | "any" | "none";

@@ -1,7 +1,7 @@
 import { MIMEType } from "node:util";
 import { type Agent, fetch } from "undici";
 import type { NetworkSettings } from "../../../../shared/config/web.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
 import { extractText } from "../files/extract.ts";
 import { permittedUrl } from "./allow-list.ts";
 import { guardedAgent } from "./guard.ts";

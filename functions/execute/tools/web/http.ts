@@ -1,6 +1,6 @@
-import { ErrandError, failureOf } from "../../../../shared/errors.ts";
-import { LIMITS } from "../../../../shared/limits.ts";
-import { readWithin } from "../../../../shared/read-within.ts";
+import { ErrandError, failureOf } from "../../../../shared/util/errors.ts";
+import { LIMITS } from "../../../../shared/util/limits.ts";
+import { readWithin } from "../../../../shared/util/read-within.ts";
 
 type Reply = { status: number; headers: { get(name: string): string | null } };
 

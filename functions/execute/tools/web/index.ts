@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Config } from "../../../../shared/config/config.ts";
 import type { SearchSettings } from "../../../../shared/config/web.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
-import { isObject, type Json } from "../../../../shared/json.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import { isObject, type Json } from "../../../../shared/util/json.ts";
 import type { BuiltinGroup, Tool } from "../builtin.ts";
 import { permittedUrl, unlistedUrls } from "./allow-list.ts";
 

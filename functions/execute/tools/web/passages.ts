@@ -1,6 +1,6 @@
 import MiniSearch from "minisearch";
 import { estimateTokens } from "../../../../shared/model/tokens.ts";
-import { createTermSplitter } from "../../../../shared/routing/terms.ts";
+import { createTermSplitter } from "../../../../shared/search/terms.ts";
 
 export type Passage = { source: string; text: string };
 

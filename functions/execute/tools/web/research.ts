@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { NetworkSettings, SearchSettings } from "../../../../shared/config/web.ts";
-import { messageOf } from "../../../../shared/errors.ts";
-import type { Json, JsonObject } from "../../../../shared/json.ts";
-import { parseOrThrow } from "../../../../shared/validation.ts";
+import { messageOf } from "../../../../shared/util/errors.ts";
+import type { Json, JsonObject } from "../../../../shared/util/json.ts";
+import { parseOrThrow } from "../../../../shared/util/validation.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { fetchPage } from "./fetch-page.ts";
 import { bestPassages, type Passage, RANKED_CHARACTERS, splitIntoPassages, takeTurns } from "./passages.ts";

@@ -2,8 +2,8 @@ import { fetch, type RequestInit } from "undici";
 import * as z from "zod";
 import type { Reveal } from "../../../../shared/config/secret-text.ts";
 import type { SearchSettings } from "../../../../shared/config/web.ts";
-import { ErrandError } from "../../../../shared/errors.ts";
-import { clip, clipAtWord } from "../../../../shared/text.ts";
+import { ErrandError } from "../../../../shared/util/errors.ts";
+import { clip, clipAtWord } from "../../../../shared/util/text.ts";
 import { readBody, statusError, withDeadline } from "./http.ts";
 
 export type Hit = { title: string; url: string; snippet: string };

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../../shared/json.ts";
+import type { JsonObject } from "../../../../shared/util/json.ts";
 import type { Task, Tool } from "../job.ts";
 
 export type LiveTool = Tool & { run(args: JsonObject): Promise<JsonObject> };

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { messageOf } from "../../../../../shared/errors.ts";
-import { isObject, type Json, type JsonObject } from "../../../../../shared/json.ts";
 import { jsonValuesIn } from "../../../../../shared/model/loose-json.ts";
-import { jsonSchema, parseOrThrow } from "../../../../../shared/validation.ts";
+import { messageOf } from "../../../../../shared/util/errors.ts";
+import { isObject, type Json, type JsonObject } from "../../../../../shared/util/json.ts";
+import { jsonSchema, parseOrThrow } from "../../../../../shared/util/validation.ts";
 import { badReport } from "./datasets.ts";
 import type { Note } from "./model.ts";
 

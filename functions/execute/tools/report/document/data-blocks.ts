@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../../../shared/json.ts";
+import type { JsonObject } from "../../../../../shared/util/json.ts";
 import { type BlockOptions, namesOf, readOptions } from "./block-options.ts";
 import { chartOf } from "./charts.ts";
 import {

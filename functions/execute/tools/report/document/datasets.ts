@@ -1,6 +1,6 @@
-import { ErrandError } from "../../../../../shared/errors.ts";
-import { isObject, type Json } from "../../../../../shared/json.ts";
-import { labelOf, titleOf } from "../../../../../shared/publishing/label.ts";
+import { labelOf, titleOf } from "../../../../../shared/answer/label.ts";
+import { ErrandError } from "../../../../../shared/util/errors.ts";
+import { isObject, type Json } from "../../../../../shared/util/json.ts";
 import { typeColumn } from "./cells.ts";
 import { type Cell, type Column, cleanText, type Note, plainText, type Span, type Table } from "./model.ts";
 

@@ -1,7 +1,7 @@
 import type { Token } from "markdown-it";
-import { removedMark } from "../../../../../shared/claims/check.ts";
-import { isWebLink } from "../../../../../shared/markdown.ts";
+import { removedMark } from "../../../../../shared/answer/citations.ts";
 import type { Source } from "../../../../../shared/task/schema.ts";
+import { isWebLink } from "../../../../../shared/util/markdown.ts";
 import type { CitedText } from "./datasets.ts";
 import { cleanText, type Note, type Span } from "./model.ts";
 

@@ -1,6 +1,6 @@
 import type { Token } from "markdown-it";
-import type { JsonObject } from "../../../../../shared/json.ts";
 import type { ReportFormat, Source } from "../../../../../shared/task/schema.ts";
+import type { JsonObject } from "../../../../../shared/util/json.ts";
 import { typeColumn } from "./cells.ts";
 import { createDataBlocks } from "./data-blocks.ts";
 import { badReport } from "./datasets.ts";

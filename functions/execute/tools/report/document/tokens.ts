@@ -1,6 +1,6 @@
 import type { Token } from "markdown-it";
-import { createMarkdown } from "../../../../../shared/markdown.ts";
 import type { Source } from "../../../../../shared/task/schema.ts";
+import { createMarkdown } from "../../../../../shared/util/markdown.ts";
 import { badReport } from "./datasets.ts";
 
 type Environment = { sources: Source[]; references?: Record<string, { href: string; title: string }> };

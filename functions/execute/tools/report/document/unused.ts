@@ -1,4 +1,4 @@
-import { isSpreadsheet } from "../../../../../shared/publishing/basis.ts";
+import { isSpreadsheet } from "../../../../../shared/answer/basis.ts";
 import type { ReportFormat } from "../../../../../shared/task/schema.ts";
 import type { Table } from "./model.ts";
 

@@ -1,4 +1,4 @@
-import { createMarkdown } from "../../../../../shared/markdown.ts";
+import { createMarkdown } from "../../../../../shared/util/markdown.ts";
 import type { Note } from "./model.ts";
 
 const parser = createMarkdown().disable("inline");

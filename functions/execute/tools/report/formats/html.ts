@@ -1,4 +1,4 @@
-import { createMarkdown } from "../../../../../shared/markdown.ts";
+import { createMarkdown } from "../../../../../shared/util/markdown.ts";
 import { spansOf } from "../document/cells.ts";
 import { textWidth } from "../document/measure.ts";
 import { type Block, type Chart, plainText, type Report, type Span, type Table } from "../document/model.ts";

@@ -1,4 +1,4 @@
-import { isWebLink } from "../../../../../shared/markdown.ts";
+import { isWebLink } from "../../../../../shared/util/markdown.ts";
 import { spansOf } from "../document/cells.ts";
 import type { Block, Chart, Report, Span, Table } from "../document/model.ts";
 import { noteBlocks, sourceBlocks } from "./flatten.ts";

@@ -1,4 +1,4 @@
-import { ErrandError } from "../../../../../shared/errors.ts";
+import { ErrandError } from "../../../../../shared/util/errors.ts";
 import { wrap } from "../document/measure.ts";
 import { plainText, type Report, type Span } from "../document/model.ts";
 import { type FlatBlock, flatten, noteBlocks, sourceBlocks } from "./flatten.ts";

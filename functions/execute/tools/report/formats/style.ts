@@ -1,5 +1,5 @@
 import type { Theme } from "../../../../../shared/config/theme.ts";
-import { ErrandError } from "../../../../../shared/errors.ts";
+import { ErrandError } from "../../../../../shared/util/errors.ts";
 import type { Language } from "../document/language.ts";
 
 export type Logo = { uri: string; bytes: Buffer; type: "png" | "jpg"; ratio: number };

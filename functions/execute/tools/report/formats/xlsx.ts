@@ -1,5 +1,5 @@
 import writeXlsxFile, { type CellObject, type Sheet } from "write-excel-file/node";
-import { ErrandError } from "../../../../../shared/errors.ts";
+import { ErrandError } from "../../../../../shared/util/errors.ts";
 import { formatCode, spansOf, withoutNoise } from "../document/cells.ts";
 import { textWidth, wrap } from "../document/measure.ts";
 import { type Cell, chunksOf, plainText, type Report, type Table } from "../document/model.ts";

@@ -1,0 +1,92 @@
+import { clip } from "../../../shared/util/text.ts";
+import type { Step, TaskEvent } from "../../client.ts";
+import { duration, indent, isLive, oneLine, paint, safe, say, setStatus } from "./terminal.ts";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const MARKS = {
+  completed: ["green", "✓"],
+  failed: ["red", "✗"],
+  in_progress: ["cyan", "→"],
+  blocked: ["yellow", "?"],
+  not_started: ["dim", "·"],
+  skipped: ["dim", "-"],
+} as const;
+
+function stepName({ id, tool, title }: Step): string {
+  return oneLine(clip(title ? `${title} (${tool})` : id.startsWith(tool) ? id : `${id} (${tool})`, 200));
+}
+
+export function stepLine(step: Step, colour: typeof paint = paint): string {
+  const { status, startedAt, endedAt, error } = step;
+  const [style, mark] = MARKS[status];
+  const time = startedAt && endedAt ? ` ${colour("dim", duration(Date.parse(endedAt) - Date.parse(startedAt)))}` : "";
+  const cause = error ? `: ${oneLine(clip(error.message, 500))}` : "";
+  return `${step.parent ? "  " : ""}${colour(style, mark)} ${stepName(step)}${time}${cause}`;
+}
+
+/** Tells a task's events as they come: a line for each, and on a terminal a live line for what is under way. */
+export class Progress {
+  readonly #running = new Map<string, Step>();
+  readonly #since = Date.now();
+  readonly #timer = setInterval(() => this.#draw(), 100);
+  readonly #showsPlans: boolean;
+  #doing = "Working";
+  #streamed = "";
+  #thought = "";
+  #setback?: string;
+
+  constructor({ showsPlans }: { showsPlans: boolean }) {
+    this.#showsPlans = showsPlans;
+  }
+
+  show({ event, data }: TaskEvent): void {
+    if (event === "plan_thought" || event === "tool_thought") {
+      this.#thought += data.text;
+      this.#stream("Thinking", data.text);
+    } else if (event === "agent_stream") this.#stream("Answering", data.text);
+    else if (event === "plan" && data.status === "streaming") this.#stream("Planning", data.text);
+    else this.#stream("Working", "");
+
+    if (event !== "plan_thought" && event !== "tool_thought") this.#sayThought();
+    // If nothing follows but the end, the task's own error says why.
+    if (this.#setback && event !== "task_summary") {
+      if (event !== "result") say(paint("yellow", `Changing course. ${oneLine(clip(this.#setback, 500))}`));
+      this.#setback = undefined;
+    }
+    if ((event === "plan" || event === "task_summary") && data.error) this.#setback = data.error.message;
+    else if (event === "plan" && data.status === "sealed" && this.#showsPlans && data.text.trim())
+      say(`Plan:\n${paint("dim", indent(safe(data.text.trim())))}`);
+    else if (event === "reflection") say(paint("yellow", `Rethinking: ${oneLine(data.text)}`));
+    else if (event === "task") {
+      this.#running.set(data.id, data);
+      if (!isLive()) say(stepLine(data));
+    } else if (event === "tool_result") {
+      this.#running.delete(data.id);
+      say(stepLine(data));
+    }
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+    setStatus("");
+  }
+
+  #stream(doing: string, text: string): void {
+    this.#streamed = (doing === this.#doing ? this.#streamed + text : text).slice(-60);
+    this.#doing = doing;
+  }
+
+  #sayThought(): void {
+    if (this.#thought.trim()) say(paint("dim", oneLine(clip(this.#thought, 300))));
+    this.#thought = "";
+  }
+
+  #draw(): void {
+    const ms = Date.now() - this.#since;
+    const [first] = this.#running.values();
+    const others = this.#running.size > 1 ? ` and ${this.#running.size - 1} more` : "";
+    const what = first ? stepName(first) + others : `${this.#doing} ${paint("dim", oneLine(this.#streamed))}`;
+    const frame = SPINNER.charAt(Math.floor(ms / 100) % SPINNER.length);
+    setStatus(`${paint("cyan", frame)} ${paint("dim", `${Math.floor(ms / 1000)}s`)} ${what}`);
+  }
+}

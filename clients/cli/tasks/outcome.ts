@@ -1,0 +1,69 @@
+import { messageOf } from "../../../shared/util/errors.ts";
+import { counted } from "../../../shared/util/text.ts";
+import type { Task } from "../../client.ts";
+import { saveFile } from "../input/files.ts";
+import type { FollowOptions } from "../input/options.ts";
+import { duration, errorLine, indent, oneLine, paint, print, printJson, say } from "../output/terminal.ts";
+import type { Connection } from "../stack/connection.ts";
+import { commandsFor, describePending } from "./pending.ts";
+
+const LEFT_WAITING = 2;
+
+export function answerOf({ answer, result }: Task): string | undefined {
+  return answer || (result === undefined ? undefined : JSON.stringify(result, null, 2));
+}
+
+export function notesAndSources({ notes, sources }: Task): string[] {
+  return [
+    ...notes.map((note) => `Note: ${note}`),
+    ...sources.map(({ id, title, url = "" }) => `[^${id}] ${title} ${url}`),
+  ].map(oneLine);
+}
+
+export function costOf({ steps, usage, createdAt, endedAt }: Task): string {
+  const tokens = usage.inputTokens + usage.outputTokens;
+  return [
+    ...(endedAt ? [duration(Date.parse(endedAt) - Date.parse(createdAt))] : []),
+    counted(steps.length, "step"),
+    counted(usage.modelCalls, "model call"),
+    ...(tokens ? [counted(tokens, "token")] : []),
+  ].join(", ");
+}
+
+export function whatWaits(connection: Connection, task: Task): string[] {
+  return task.pending.map((pending) => {
+    const who = pending.waitingFor.includes(task.user)
+      ? "To decide:"
+      : `Only ${oneLine(pending.waitingFor.join(" or "))} can decide, with their key in ERRAND_API_KEY${connection.ownStack ? " while errand dev runs" : ""}:`;
+    return `${describePending(pending)}\n${who}\n${indent(commandsFor(connection, task.id, pending).join("\n"))}`;
+  });
+}
+
+/** For a task that has ended or is left waiting. */
+export async function reportOutcome(connection: Connection, task: Task, options: FollowOptions): Promise<void> {
+  process.exitCode = task.status === "succeeded" ? 0 : task.endedAt ? 1 : LEFT_WAITING;
+  const answer = answerOf(task);
+  if (options.json) printJson(task);
+  else if (answer !== undefined) {
+    if (process.stdout.isTTY) say();
+    print(answer);
+    if (process.stdout.isTTY) say();
+  }
+  for (const line of notesAndSources(task)) say(line);
+  await saveFiles(connection, task, options.out);
+  for (const text of whatWaits(connection, task)) say(`\n${text}\n`);
+  say(paint("dim", `Task ${task.id} ${task.endedAt ? task.status : "is waiting"} (${costOf(task)}).`));
+  if (task.error) say(errorLine(task.error.message));
+}
+
+async function saveFiles({ client, command }: Connection, task: Task, folder: string): Promise<void> {
+  for (const { id, name } of task.files) {
+    try {
+      const content = Buffer.from(await (await client.download(id)).arrayBuffer());
+      say(`Saved ${paint("bold", oneLine(await saveFile(folder, name, content)))}`);
+    } catch (error) {
+      say(errorLine(`${messageOf(error)} To get ${name}: ${command("follow", task.id, "--out", "FOLDER")}`));
+      process.exitCode ||= 1;
+    }
+  }
+}

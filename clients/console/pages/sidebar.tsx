@@ -1,0 +1,97 @@
+import type { VNode } from "preact";
+import type { Task } from "../../client.ts";
+import { titleOf } from "../state/format.ts";
+import { language, t, theme } from "../state/preferences.ts";
+import { link, route } from "../state/route.ts";
+import { apiKey, identity, inbox, recent } from "../state/session.ts";
+import { Icon, IconButton, type IconName } from "../ui/icon.tsx";
+import { StatusIcon } from "../ui/status.tsx";
+
+const NEXT_THEME = { system: "light", light: "dark", dark: "system" } as const;
+
+export function Brand(): VNode {
+  return (
+    <a class="brand" href={link()}>
+      <span class="logo">
+        <Icon name="errand" />
+      </span>
+      Errand
+    </a>
+  );
+}
+
+export function Switches(): VNode {
+  const shade = theme.get();
+  return (
+    <>
+      <button
+        type="button"
+        class="icon-button"
+        title={t.otherLanguage}
+        onClick={() => language.set(language.get() === "zh" ? "en" : "zh")}
+      >
+        {t.otherLanguageMark}
+      </button>
+      <IconButton icon={shade} label={t.themes[shade]} onClick={() => theme.set(NEXT_THEME[shade])} />
+    </>
+  );
+}
+
+export function Sidebar({ onLeave }: { onLeave?(): void }): VNode {
+  const parts = route.use();
+  const here = link(...parts);
+  const waiting = inbox.use()?.length ?? 0;
+  const tasks = recent.use();
+  const openConversation = tasks.find(({ id }) => here === link("tasks", id))?.conversationId;
+  const conversations = new Map<string, { latest: Task; title: string }>();
+  for (const task of tasks) {
+    const latest = conversations.get(task.conversationId)?.latest ?? task;
+    conversations.set(task.conversationId, { latest, title: titleOf(task) });
+  }
+  const me = identity.get();
+  const item = (icon: IconName, label: string, page?: string, badge = 0): VNode => (
+    <a
+      href={page ? link(page) : link()}
+      onClick={onLeave}
+      aria-current={parts[0] === page && !(page === "tasks" && parts[1]) && "page"}
+    >
+      <Icon name={icon} />
+      <span class="grow">{label}</span>
+      {badge > 0 && <span class="badge">{badge}</span>}
+    </a>
+  );
+
+  return (
+    <div class="sidebar">
+      <nav aria-label={t.menu}>
+        {item("plus", t.newTask)}
+        {item("inbox", t.inbox, "inbox", waiting)}
+        {item("clock", t.history, "tasks")}
+        {item("flow", t.workflows, "workflows")}
+        {item("tool", t.tools, "tools")}
+      </nav>
+      <nav class="recent" aria-label={t.recent}>
+        {tasks.length > 0 && <p class="label">{t.recent}</p>}
+        {[...conversations].map(([id, { latest, title }]) => (
+          <a
+            key={id}
+            href={link("tasks", latest.id)}
+            onClick={onLeave}
+            aria-current={id === openConversation && "page"}
+          >
+            <span class="grow clip">{title}</span>
+            {latest.status !== "succeeded" && <StatusIcon status={latest.status} />}
+          </a>
+        ))}
+      </nav>
+      <div class="account">
+        <div class="grow">
+          <p class="clip strong">{me?.user}</p>
+          <p class="clip small muted">{me?.model ?? t.noModel}</p>
+        </div>
+        <Switches />
+        <IconButton icon="leave" label={t.signOut} onClick={() => apiKey.set("")} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,152 @@
+import { valuesLeftBy } from "../prompt/results.ts";
+import { LOAD_TABLE } from "../runtime/table-loads.ts";
+import type { Journal } from "../store/journal.ts";
+import { isSuperseded } from "../task/file-changes.ts";
+import {
+  isSettled,
+  lineageOf,
+  planText,
+  type Round,
+  roundOf,
+  type StepState,
+  stepsOf,
+  type TaskState,
+  threadOf,
+} from "../task/state.ts";
+import { fingerprint, isObject, type Json, type JsonObject } from "../util/json.ts";
+import { asText } from "../util/text.ts";
+import { sliceOf } from "./slice.ts";
+
+export function isSpreadsheet(format: Json | undefined): boolean {
+  return format === "xlsx" || format === "csv";
+}
+
+function isQuery({ tool, output }: StepState): boolean {
+  return output !== undefined && (tool === "sql" || tool === "db_query");
+}
+
+/** The steps of the plans that were not taken back, in the order of their text, and each agent's after it. */
+function standingSteps(state: TaskState, parent?: string): StepState[] {
+  const own = threadOf(state, parent).flatMap((round) => stepsOf(state, round).sort((a, b) => a.line - b.line));
+  const parents = new Set(state.rounds.map((round) => round.parent));
+  return [...new Set(own)].flatMap((step) => [step, ...(parents.has(step.id) ? standingSteps(state, step.id) : [])]);
+}
+
+/** What may have shaped a line of a plan. A model may have copied a figure from any earlier round. */
+function stepsBehind(state: TaskState, round: Round, target: number | "ending"): StepState[] {
+  const earlier = threadOf(state, round.parent).filter((each) => each.round < round.round);
+  const variables = [...valuesLeftBy(state, earlier).keys()];
+  const feeds = round.form === "plan" ? sliceOf(planText(round), variables, target) : () => false;
+  const own = stepsOf(state, round).filter((step) => step.round !== round.round || feeds(step.line));
+  return [...earlier.flatMap((each) => stepsOf(state, each)), ...own];
+}
+
+/** The steps that a step's arguments rest on, through the agents and workflows that it works for. */
+function stepsBehindStep(state: TaskState, step: StepState): StepState[] {
+  return lineageOf(state, step).flatMap(({ round, line }) => stepsBehind(state, roundOf(state, round), line));
+}
+
+/** The report that `output` asks for rests on the report that it repeats, or else on the answer. */
+async function stepsBehindOwed(journal: Journal, args: JsonObject): Promise<StepState[]> {
+  const { state } = journal;
+  const original = (await reportsOf(journal)).findLast((report) => report.args.title === args.title);
+  if (original) return stepsBehindStep(state, original.step);
+  const last = threadOf(state).findLast(({ by }) => by !== "system");
+  return [
+    ...(last ? stepsBehind(state, last, "ending") : []),
+    ...(isSpreadsheet(args.format) ? await unreportedQueries(journal) : []),
+  ];
+}
+
+/** The task's queries that went into none of its plans' reports. */
+export async function unreportedQueries(journal: Journal): Promise<StepState[]> {
+  const { state } = journal;
+  const behind = (await reportsOf(journal)).flatMap(({ step }) => stepsBehindStep(state, step));
+  const reported = new Set(await readsAmong(journal, behind));
+  return standingSteps(state).filter((step) => isQuery(step) && !reported.has(step) && !isSuperseded(state, step));
+}
+
+/** The reports that plans have made. */
+export function reportsOf(journal: Journal): Promise<{ step: StepState; args: JsonObject }[]> {
+  const { state } = journal;
+  const made = [...state.steps.values()].filter(
+    ({ tool, output, round }) => tool === "report" && output && roundOf(state, round).by !== "system",
+  );
+  return Promise.all(made.map(async (step) => ({ step, args: await journal.load<JsonObject>(step.args) })));
+}
+
+const NOTING_TOOLS = new Set(["sql", "db_query", "read_file"]);
+
+const wordsIn = (text: string): string => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ")} `;
+
+/** Adds the work of agents among the steps, and what went into a file that one step wrote and another read. */
+async function readsAmong(journal: Journal, steps: StepState[]): Promise<StepState[]> {
+  const { state } = journal;
+  const all = standingSteps(state);
+  const written = new Map<StepState, string[]>();
+  for (const step of all) {
+    if (step.tool !== "write_file" || !step.output) continue;
+    const { id = "", name = "" } = await journal.load<{ id?: string; name?: string }>(step.output);
+    written.set(step, [id, name.replace(/\.\w+$/, "")].map(wordsIn));
+  }
+  const found = new Set(steps);
+  for (const step of found) {
+    for (const each of all) if (each.parent === step.id) found.add(each);
+    if (written.size === 0 || !NOTING_TOOLS.has(step.tool)) continue;
+    const asked = wordsIn(
+      Object.values(await journal.load<JsonObject>(step.args))
+        .map(asText)
+        .join(" "),
+    );
+    for (const [writer, names] of written) {
+      if (!names.some((name) => asked.includes(name))) continue;
+      written.delete(writer);
+      for (const each of stepsBehindStep(state, writer)) found.add(each);
+    }
+  }
+  return all.filter((step) => found.has(step) && NOTING_TOOLS.has(step.tool));
+}
+
+export function notesIn(result: Json | undefined): string[] {
+  return isObject(result) && Array.isArray(result.notes) ? result.notes.filter((note) => typeof note === "string") : [];
+}
+
+/** What was noted of the queries and files that a running `report` call rests on. */
+export async function notesBehindReport(journal: Journal, args: JsonObject): Promise<string[]> {
+  const { state } = journal;
+  if (![...state.steps.values()].some(({ tool }) => NOTING_TOOLS.has(tool))) return [];
+  const running = [...state.steps.values()].filter((step) => step.tool === "report" && !isSettled(step));
+  // A call's arguments differ from its step's if a title was trimmed or a mask restored.
+  const hash = fingerprint("report", args);
+  const calls = running.some((step) => step.hash === hash) ? running.filter((step) => step.hash === hash) : running;
+  const behind = await Promise.all(
+    calls.map((step) =>
+      roundOf(state, step.round).by === "system" ? stepsBehindOwed(journal, args) : stepsBehindStep(state, step),
+    ),
+  );
+  const reads = await readsAmong(journal, behind.flat());
+  const outdated = await outdatedNotes(journal);
+  return (await journal.hider()).value((await notesOf(journal, reads)).filter((note) => !outdated.includes(note)));
+}
+
+async function notesOf(journal: Journal, steps: StepState[]): Promise<string[]> {
+  const notes = new Set<string>();
+  for (const { output } of steps) {
+    for (const note of notesIn(output && (await journal.loadRedacted(output)))) notes.add(note);
+  }
+  return [...notes];
+}
+
+/** The notes of tables as they were before they were loaded again, which only superseded calls gave. */
+export async function outdatedNotes(journal: Journal): Promise<string[]> {
+  const { state } = journal;
+  const reads = [...state.steps.values()].filter(({ tool }) => NOTING_TOOLS.has(tool) || tool === LOAD_TABLE);
+  const superseded = new Set(reads.filter((step) => isSuperseded(state, step)));
+  const notes = await notesOf(journal, [...superseded]);
+  if (notes.length === 0) return [];
+  const standing = await notesOf(
+    journal,
+    reads.filter((step) => !superseded.has(step)),
+  );
+  return notes.filter((note) => !standing.includes(note));
+}

@@ -1,0 +1,65 @@
+import type { Shift } from "../runtime/context.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Turn } from "../store/task-index.ts";
+import { AGENT_PREFIX } from "../task/rounds.ts";
+import type { Source } from "../task/schema.ts";
+import { planText, type StepState } from "../task/state.ts";
+import type { Json, JsonObject } from "../util/json.ts";
+import { notesBehindReport } from "./basis.ts";
+
+/** What a text's citations and links are held to. */
+export type Evidence = {
+  sources: (Source & { text: string })[];
+  /** What tools were asked and gave back. */
+  results: Json[];
+  /** What the user, the config and earlier turns said. */
+  given?: unknown;
+  /** Whether a model had a hand in the task. If not, every word is the user's or a tool's. */
+  byModel?: boolean;
+  /** What was noted of the queries and files that the `report` call with these arguments rests on. */
+  notesBehind?(args: JsonObject): Promise<string[]>;
+};
+
+const FILE_TOOLS = new Set(["report", "write_file"]);
+
+/** A source may be retrieved twice, first as a snippet and then whole, so every text of it counts. */
+export async function sourceTexts(journal: Journal, turns: Turn[]): Promise<(Source & { text: string })[]> {
+  const sources = [...turns.flatMap((turn) => turn.sources), ...journal.state.sources.values()];
+  const batches = new Map(sources.flatMap(({ texts }) => texts).map((stored) => [JSON.stringify(stored), stored]));
+  const loaded = await Promise.all([...batches.values()].map((stored) => journal.load<Record<string, string>>(stored)));
+  const byId = new Map(sources.map(({ id, title, url }) => [id, { id, title, url, text: "" }]));
+  for (const [id, text] of loaded.flatMap((texts) => Object.entries(texts))) {
+    const source = byId.get(id);
+    if (source) source.text += `${text}\n`;
+  }
+  return [...byId.values()];
+}
+
+/** A model's own words are no evidence for its claims. */
+function isTool({ tool }: StepState): boolean {
+  return tool !== "llm" && tool !== "agent" && !tool.startsWith(AGENT_PREFIX);
+}
+
+export async function evidenceOf({ services, journal, turns }: Shift): Promise<Evidence> {
+  const { task, rounds, prepared, usage } = journal.state;
+  const earlier = await turns();
+  const steps = [...journal.state.steps.values()];
+  // A tool that was given a URL to read, and succeeded, may not repeat it in its result.
+  const stored = steps
+    .filter(isTool)
+    .flatMap(({ tool, args, output, writes }) =>
+      output ? (writes || FILE_TOOLS.has(tool) ? [output] : [args, output]) : [],
+    );
+  const [sources, results] = await Promise.all([
+    sourceTexts(journal, earlier),
+    Promise.all(stored.map((value) => journal.load(value))),
+  ]);
+  const plans = rounds.filter(({ by }) => by === "caller").map(planText);
+  return {
+    sources,
+    results,
+    given: [task.request, plans, earlier, prepared, services.manifest],
+    byModel: usage.modelCalls > 0 || rounds.some(({ by }) => by === "model"),
+    notesBehind: (args) => notesBehindReport(journal, args),
+  };
+}

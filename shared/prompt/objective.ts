@@ -1,0 +1,26 @@
+import type { AgentSettings } from "../config/config.ts";
+import type { Shift } from "../runtime/context.ts";
+import { goalOf } from "../task/state.ts";
+import type { Json, JsonObject } from "../util/json.ts";
+
+/** What a thread of rounds is to achieve: the task's goal, or that of one `agent` step. */
+export type Assignment = {
+  parent?: string;
+  goal: string;
+  context?: Json;
+  schema?: JsonObject;
+  agent?: AgentSettings;
+  toolLists: string[][];
+};
+
+export function mainAssignment({ services, journal }: Shift): Assignment {
+  const { task } = journal.state;
+  const { agent, params, resultSchema } = task.request;
+  return {
+    goal: goalOf(task),
+    context: params,
+    schema: resultSchema,
+    agent: agent === undefined ? undefined : services.manifest.agents[agent],
+    toolLists: task.toolLists,
+  };
+}

@@ -1,0 +1,107 @@
+import type { Journal } from "../store/journal.ts";
+import type { Stored } from "../task/records.ts";
+import { type Round, type StepState, stepsOf, type TaskState } from "../task/state.ts";
+import { asText, clip } from "../util/text.ts";
+import { fairShare, openingWithin, tokensIn } from "./fit.ts";
+
+/** One thing that a round produced, as the model reads it. `name` is what `read_result` knows it by. */
+export type Finding = {
+  name: string;
+  text: string;
+  tokens: number;
+  line?: number;
+  isPreview?: boolean;
+  notes?: Set<string>;
+};
+
+const CUT_NOTE_TOKENS = 30;
+const SMALLEST_USEFUL_TOKENS = 25;
+
+export const CUT_MARK = "read_result(";
+
+/** What plans of the thread left in variables, and its steps' results under their ids. Later ones win. */
+export function valuesLeftBy(state: TaskState, thread: Round[]): Map<string, Stored> {
+  const values = new Map<string, Stored>();
+  for (const round of thread) {
+    for (const step of stepsOf(state, round)) if (step.output) values.set(step.id, step.output);
+    if (!round.outcome || round.outcome.kind === "answer") continue;
+    for (const [name, value] of Object.entries(round.outcome.variables)) values.set(name, value);
+    if (round.outcome.kind === "summarize" && round.outcome.values) values.set("values", round.outcome.values);
+  }
+  return values;
+}
+
+/** Every query of a table repeats that table's notes, so they are taken out into `notes`, to be told once. */
+export async function textForModel(journal: Journal, stored: Stored, notes = new Set<string>()): Promise<string> {
+  const value = (await journal.hider()).value(await journal.loadRedacted(stored));
+  const known = journal.state.notes;
+  if (known.size === 0 || typeof value === "string") return asText(value);
+  return JSON.stringify(value, (key, item: unknown) => {
+    if (key !== "notes" || !Array.isArray(item) || !item.some((note) => known.has(note))) return item;
+    for (const note of item) if (known.has(note)) notes.add(note);
+    const others = item.filter((note) => !known.has(note));
+    return others.length > 0 ? others : undefined;
+  });
+}
+
+/** With `whole` false, a value stored by reference is not loaded. */
+export async function findingsOf(journal: Journal, round: Round, whole: boolean): Promise<Finding[]> {
+  const hide = await journal.hider();
+  const finding = (name: string, text: string, more?: Partial<Finding>): Finding => ({
+    name,
+    text,
+    tokens: tokensIn(text),
+    ...more,
+  });
+  const ofValue = async (name: string, stored: Stored, line?: number): Promise<Finding> => {
+    if (!whole && "blob" in stored) return finding(name, hide.text(stored.preview), { line, isPreview: true });
+    const notes = new Set<string>();
+    return finding(name, await textForModel(journal, stored, notes), { line, notes });
+  };
+  const ofStep = ({ id, output, error, line }: StepState): Promise<Finding> | Finding =>
+    output
+      ? ofValue(id, output, line)
+      : finding(id, error ? `Error (${error.code}): ${clip(hide.text(error.message), 1500)}` : "Not run.", { line });
+
+  const steps = stepsOf(journal.state, round);
+  const { outcome } = round;
+  if (round.form === "calls" || !outcome || outcome.kind === "answer") return Promise.all(steps.map(ofStep));
+  const chosen = outcome.kind === "summarize" ? outcome.values : undefined;
+  const variables = chosen ? { values: chosen } : outcome.variables;
+  const sites = [...round.sites.keys()];
+  // A result that a variable holds is shown once, under the variable's name.
+  const isCovered = (step: StepState, index: number): boolean =>
+    step.output !== undefined &&
+    (chosen !== undefined || Object.hasOwn(variables, sites[index]?.replace(/(\[\d+\])+$/, "") ?? ""));
+  return Promise.all([
+    ...Object.entries(variables).map(([name, stored]) => ofValue(name, stored)),
+    ...steps.filter((step, index) => !isCovered(step, index)).map(ofStep),
+  ]);
+}
+
+export function sizeOf(findings: Finding[]): number {
+  return findings.reduce((sum, { name, tokens }) => sum + tokens + name.length / 2 + 3, 0);
+}
+
+/** Cuts the longest findings until all fit, each saying where to read on. Of too many, the last are left out. */
+export function fitFindings(findings: Finding[], room: number): { kept: Finding[]; leftOut: number } {
+  const fitsWhole = sizeOf(findings) <= room;
+  const kept = fitsWhole
+    ? findings
+    : findings.slice(0, Math.max(1, Math.floor(room / (CUT_NOTE_TOKENS + SMALLEST_USEFUL_TOKENS))));
+  const overhead = sizeOf(kept.map((finding) => ({ ...finding, tokens: 0 })));
+  const cap = fitsWhole
+    ? Number.POSITIVE_INFINITY
+    : fairShare(
+        kept.map(({ tokens }) => tokens),
+        room - overhead,
+      );
+  return { kept: kept.map((finding) => cut(finding, cap)), leftOut: findings.length - kept.length };
+}
+
+function cut(finding: Finding, cap: number): Finding {
+  if (finding.tokens <= cap && !finding.isPreview) return finding;
+  const opening = openingWithin(finding.text, Math.min(finding.tokens, cap - CUT_NOTE_TOKENS));
+  const rest = `${CUT_MARK}${JSON.stringify({ name: finding.name, from: finding.isPreview ? 0 : opening.length })})`;
+  return { ...finding, text: `${opening}… [cut; for more, ${rest}]` };
+}

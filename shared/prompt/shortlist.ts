@@ -1,0 +1,48 @@
+import type { ToolSpec } from "../config/tool.ts";
+import type { Shift } from "../runtime/context.ts";
+import { listWorkflows } from "../store/workflows.ts";
+import type { Shortlist } from "../task/records.ts";
+import { isAllowed } from "../task/rounds.ts";
+import { goalOf } from "../task/state.ts";
+import { type Catalogue, catalogueOf, routerOver } from "./catalogue.ts";
+
+const ROUTED_TOOLS = 10;
+const ROUTED_WORKFLOWS = 3;
+const ROUTED_PROCEDURES = 2;
+
+export function isOffered(tool: ToolSpec, toolLists: string[][]): boolean {
+  return !tool.denied && tool.shown !== "on_demand" && isAllowed(toolLists, tool.name);
+}
+
+export async function routeTools(catalogue: Catalogue, query: string, toolLists: string[][]): Promise<ToolSpec[]> {
+  const competes = (tool: ToolSpec): boolean =>
+    isOffered(tool, toolLists) && tool.shown !== "always" && tool.shown !== "with_files";
+  return catalogue.router.search(query, ROUTED_TOOLS, competes);
+}
+
+/** What the planner should be shown for a new task. No model is called. */
+export async function shortlistFor({ services, journal, turns }: Shift): Promise<Shortlist> {
+  const { task } = journal.state;
+  const [catalogue, workflows, earlier] = await Promise.all([
+    catalogueOf(services),
+    listWorkflows(services, task.user),
+    turns(),
+  ]);
+  // A follow-up such as "and in Rome?" names no tool, but the turn before it does.
+  const before = earlier.at(-1)?.goal ?? task.request.history?.findLast(({ role }) => role === "user")?.content;
+  const query = [goalOf(task), before].filter(Boolean).join("\n");
+  const saved = workflows
+    .filter((workflow) => workflow.saved)
+    .map(({ name, description, params }) => ({ name, description, params }));
+  const procedures = services.manifest.procedures.map(({ name, when }) => ({ name, description: when }));
+  const [tools, pickedWorkflows, pickedProcedures] = await Promise.all([
+    routeTools(catalogue, query, task.toolLists),
+    routerOver(services, saved).search(query, ROUTED_WORKFLOWS),
+    routerOver(services, procedures).search(query, ROUTED_PROCEDURES),
+  ]);
+  return {
+    tools: tools.map(({ name }) => name),
+    workflows: pickedWorkflows,
+    procedures: pickedProcedures.map(({ name }) => name),
+  };
+}

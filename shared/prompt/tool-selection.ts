@@ -1,0 +1,110 @@
+import type { ToolSpec } from "../config/tool.ts";
+import { estimateTokens } from "../model/tokens.ts";
+import type { Shift } from "../runtime/context.ts";
+import { filesAtHand } from "../runtime/conversation.ts";
+import { LOAD_TABLE, mayHaveTables } from "../runtime/table-loads.ts";
+import { AGENT_PREFIX } from "../task/rounds.ts";
+import { failureOfRound, type Round, stepsOf } from "../task/state.ts";
+import { signatureOf } from "../tools/signature.ts";
+import { shorten } from "../util/shorten.ts";
+import type { Catalogue } from "./catalogue.ts";
+import type { Assignment } from "./objective.ts";
+import { isOffered, routeTools } from "./shortlist.ts";
+import { savedWorkflowSpecs } from "./workflow-spec.ts";
+
+/** The tools that one request shows in full, and the built-ins that it only names. */
+export type Offer = { shown: ToolSpec[]; named: ToolSpec[]; hasFailTool?: boolean };
+
+export type NativeTool = Pick<ToolSpec, "name" | "description" | "parameters">;
+
+type Room = { native: boolean; windowTokens: number };
+
+const WHOLE_CATALOGUE = { tools: 30, tokens: 2500 };
+const ROUTED_TOKENS = 1400;
+const DESCRIPTION_BYTES = 1000;
+
+export async function offerTools(
+  shift: Shift,
+  catalogue: Catalogue,
+  assignment: Assignment,
+  thread: Round[],
+  room: Room,
+): Promise<Offer> {
+  const { state } = shift.journal;
+  const { toolLists, parent } = assignment;
+  const fits = (tool: ToolSpec): boolean =>
+    isOffered(tool, toolLists) && !(parent !== undefined && tool.name.startsWith(AGENT_PREFIX));
+  const offered = [...catalogue.tools.values(), ...savedWorkflowSpecs(state)].filter(fits);
+  const files = filesAtHand(state, await shift.turns());
+  const hasFiles = files.length > 0;
+  const routed = (await routedTools(shift, catalogue, assignment, thread)).filter(fits);
+  const hasUrl = /https?:\/\//.test(assignment.goal);
+  const mayResearch = hasFiles || hasUrl || offered.some(({ name }) => name === "db_query");
+  const builtins = offered.filter(
+    (tool) =>
+      tool.shown === "always" ||
+      (tool.shown === "with_files" && (tool.name === LOAD_TABLE ? mayHaveTables(files) : hasFiles)) ||
+      (tool.name === "report" && (mayResearch || room.native || state.task.request.output !== undefined)) ||
+      (tool.name === "fetch_url" && hasUrl),
+  );
+
+  // A built-in that a tools list lets through was chosen on purpose, like a tool of the user's own.
+  const own = offered.filter((tool) => !tool.shown || (toolLists.length > 0 && tool.shown === "when_routed"));
+  const cost = (tool: ToolSpec): number =>
+    estimateTokens(room.native ? JSON.stringify(nativeForm(tool)) : signatureOf(tool));
+  const share = room.windowTokens * 0.3;
+  const isWhole =
+    own.length <= WHOLE_CATALOGUE.tools &&
+    own.reduce((sum, tool) => sum + cost(tool), 0) <= Math.min(share, WHOLE_CATALOGUE.tokens);
+  const picked = isWhole
+    ? [...own, ...routed.filter((tool) => tool.shown).slice(0, 2)]
+    : within([...savedWorkflowSpecs(state).filter(fits), ...routed], Math.min(share, ROUTED_TOKENS), cost);
+  const search = isWhole ? [] : [catalogue.tools.get("find_tools") as ToolSpec];
+  const shown = [...new Set([...picked, ...builtins, ...search])];
+  return {
+    shown,
+    named: offered.filter((tool) => tool.shown === "when_routed" && !shown.includes(tool)),
+    hasFailTool: catalogue.tools.has("fail"),
+  };
+}
+
+/** One overlong description must not crowd out the other tools. */
+export function nativeForm({ name, description, parameters }: ToolSpec): NativeTool {
+  return { name, description: shorten(description, DESCRIPTION_BYTES), parameters };
+}
+
+/** Best first: what the model last searched for or used, then what the router finds for where the work stands. */
+async function routedTools(
+  shift: Shift,
+  catalogue: Catalogue,
+  assignment: Assignment,
+  thread: Round[],
+): Promise<ToolSpec[]> {
+  const { journal } = shift;
+  const { state } = journal;
+  const byName = (names: string[]): ToolSpec[] => names.flatMap((name) => catalogue.tools.get(name) ?? []);
+  const shortlisted = assignment.parent === undefined ? byName(state.shortlist?.tools ?? []) : [];
+  const last = thread.at(-1);
+  if (!last && assignment.parent === undefined && !state.prepared?.catalogue) return shortlisted;
+
+  const steps = thread.flatMap((round) => stepsOf(state, round)).reverse();
+  const searches = steps
+    .flatMap((step) => (step.tool === "find_tools" && step.output ? [step.output] : []))
+    .slice(0, 2);
+  const found = await Promise.all(searches.map((output) => journal.load<{ name: string }[]>(output)));
+  const reply = last?.reply && (await journal.load<{ content: string }>(last.reply));
+  const query = [assignment.goal, reply?.content, last && failureOfRound(last)?.message].filter(Boolean).join("\n");
+  const used = [...new Set(steps.map((step) => step.tool))].slice(0, 5);
+  const fresh = await routeTools(catalogue, query, assignment.toolLists);
+  return [...new Set([...byName(found.flat().map(({ name }) => name)), ...byName(used), ...fresh, ...shortlisted])];
+}
+
+function within(tools: ToolSpec[], tokens: number, cost: (tool: ToolSpec) => number): ToolSpec[] {
+  let left = tokens;
+  return tools.filter((tool, rank) => {
+    const size = cost(tool);
+    if (rank > 0 && size > left) return false;
+    left -= size;
+    return true;
+  });
+}

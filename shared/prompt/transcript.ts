@@ -1,0 +1,139 @@
+import type { AssistantMessage, Message } from "../model/types.ts";
+import { mapText } from "../privacy/map-text.ts";
+import type { Hider } from "../privacy/mask.ts";
+import type { Journal } from "../store/journal.ts";
+import { isMishap } from "../task/reflection.ts";
+import { failureOfRound, planText, type Round, stepsOf } from "../task/state.ts";
+import type { JsonObject } from "../util/json.ts";
+import { clipToTokens, fairShare, tokensIn } from "./fit.ts";
+import { type Finding, findingsOf, fitFindings, sizeOf } from "./results.ts";
+
+/** A round as the model reads it back: what was said, and what came of it. */
+type Exchange = { round: Round; said: Message; findings: Finding[]; fixedTokens: number; tokens: number };
+
+const ROUNDS_READ_WHOLE = 8;
+const SMALLEST_RESULTS_TOKENS = 70;
+const TOO_LONG = "The reply was too long. For a long text, send a short plan that writes each section with llm().";
+const FRAMING_TOKENS = 25;
+const LIST_OF_DROPPED_TOKENS = 200;
+const NOTES_TOKENS = 800;
+
+export function tokensInMessages(messages: Message[]): number {
+  return messages.reduce((sum, message) => {
+    const extra =
+      message.role === "assistant" && (message.calls ?? message.replay)
+        ? JSON.stringify([message.calls, message.replay])
+        : "";
+    return sum + tokensIn(message.content + extra) + 4;
+  }, 0);
+}
+
+/** The thread's rounds within `available` tokens. The latest always stays, and the oldest give way first. */
+export async function transcriptOf(journal: Journal, thread: Round[], available: number): Promise<Message[]> {
+  const rounds = thread.filter((round) => !isMishap(round) && round.error?.code !== "edited");
+  const all = await Promise.all(
+    rounds.map((round, index) => exchangeOf(journal, round, index >= rounds.length - ROUNDS_READ_WHOLE)),
+  );
+  const notesTokens = tokensIn(
+    newNotes(
+      all.flatMap(({ findings }) => findings),
+      new Set(),
+    ),
+  );
+  const room = available - notesTokens;
+  const latest = all.pop();
+  if (!latest) return [];
+
+  const earlierTokens = all.reduce((sum, { tokens }) => sum + tokens, 0);
+  const latestRoom = Math.min(latest.tokens, Math.max(room - earlierTokens, room * 0.55));
+  const earlierRoom = room - latestRoom - (earlierTokens > room - latestRoom ? LIST_OF_DROPPED_TOKENS : 0);
+  const least = ({ fixedTokens, tokens }: Exchange): number => Math.min(tokens, fixedTokens + SMALLEST_RESULTS_TOKENS);
+  let left = earlierRoom;
+  const lastDropped = all.findLastIndex((exchange) => {
+    left -= least(exchange);
+    return left < 0;
+  });
+  const kept = all.slice(lastDropped + 1);
+  const fixed = kept.reduce((sum, { fixedTokens }) => sum + fixedTokens, 0);
+  const cap = fairShare(
+    kept.map(({ findings }) => sizeOf(findings)),
+    earlierRoom - fixed,
+  );
+
+  const told = new Set<string>();
+  return [
+    ...listDropped(journal, all.slice(0, all.length - kept.length)),
+    ...kept.flatMap((exchange) => messagesOf(exchange, cap, told)),
+    ...messagesOf(latest, latestRoom - latest.fixedTokens, told),
+  ];
+}
+
+async function exchangeOf(journal: Journal, round: Round, whole: boolean): Promise<Exchange> {
+  const said: Message = round.reply
+    ? withHiddenArguments(await journal.loadRedacted<AssistantMessage>(round.reply), await journal.hider())
+    : { role: "user", content: `This plan was run:\n${planText(round)}` };
+  const findings = await findingsOf(journal, round, whole);
+  const calls = said.role === "assistant" ? (said.calls?.length ?? 0) : 0;
+  const fixedTokens = tokensInMessages([said]) + tokensIn(verdictOn(round)) + FRAMING_TOKENS + calls * 6;
+  return { round, said, findings, fixedTokens, tokens: fixedTokens + sizeOf(findings) };
+}
+
+/** A prompt hides what is in each message's text, which a native call's arguments are not. */
+function withHiddenArguments(reply: AssistantMessage, hide: Hider): AssistantMessage {
+  const hideIn = (args: JsonObject): JsonObject => mapText(args, (text) => hide.text(text)) as JsonObject;
+  return reply.calls ? { ...reply, calls: reply.calls.map((call) => ({ ...call, args: hideIn(call.args) })) } : reply;
+}
+
+function verdictOn(round: Round): string {
+  const error = round.form === "calls" ? undefined : failureOfRound(round);
+  // That error's own message names a setting, which is for the operator and not the model.
+  const message = error?.code === "model_truncated" ? TOO_LONG : error?.message;
+  return [message && `Error: ${message}`, round.reflection?.text].filter(Boolean).join("\n");
+}
+
+function newNotes(findings: Finding[], told: Set<string>): string {
+  const notes = [...new Set(findings.flatMap(({ notes = [] }) => [...notes]))].filter((note) => !told.has(note));
+  for (const note of notes) told.add(note);
+  return notes.length === 0 ? "" : clipToTokens(["Notes on these results:", ...notes].join("\n- "), NOTES_TOKENS);
+}
+
+function messagesOf({ round, said, findings }: Exchange, room: number, told: Set<string>): Message[] {
+  const { kept, leftOut } = fitFindings(findings, room + 1);
+  const verdict = [newNotes(findings, told), verdictOn(round)].filter(Boolean).join("\n");
+  if (said.role !== "assistant" || !said.calls?.length) {
+    const results = kept.map(({ name, text }) => `${name} = ${text}`);
+    const lines = [
+      results.length > 0 && "Results:",
+      ...results,
+      leftOut > 0 && `(${leftOut} more are not shown.)`,
+      verdict,
+    ];
+    return [said, { role: "user", content: lines.filter(Boolean).join("\n") || "The plan called no tool." }];
+  }
+  // Each native call became one line of the round's plan. A fallback shares its line, and comes later.
+  const byLine = new Map(kept.map(({ line, text }) => [line, text]));
+  const notShown = leftOut > 0 ? "Not shown, for lack of room." : `Not run. ${failureOfRound(round)?.message ?? ""}`;
+  const replies = said.calls.map(
+    ({ id, malformed }, index): Message => ({
+      role: "tool",
+      callId: id,
+      content: malformed ? `Error: ${malformed}` : (byLine.get(index + 1) ?? notShown),
+    }),
+  );
+  return [said, ...replies, ...(verdict ? [{ role: "user", content: verdict } as const] : [])];
+}
+
+function listDropped({ state }: Journal, dropped: Exchange[]): Message[] {
+  const steps = dropped.flatMap(({ round }) => stepsOf(state, round)).reverse();
+  if (steps.length === 0) return [];
+  const list = clipToTokens(
+    steps.map(({ id, error }) => (error ? `${id} (failed)` : id)).join(", "),
+    LIST_OF_DROPPED_TOKENS - 50,
+  );
+  return [
+    {
+      role: "user",
+      content: `${steps.length} earlier steps are done and no longer shown; read_result({name}) gives any. Latest first: ${list}`,
+    },
+  ];
+}

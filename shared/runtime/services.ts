@@ -1,0 +1,41 @@
+import type { SFNClient } from "@aws-sdk/client-sfn";
+import type { Manifest } from "../config/manifest.ts";
+import type { SecretSource } from "../config/secrets.ts";
+import type { BlobStore } from "../store/blobs.ts";
+import type { ReadObject } from "../store/objects.ts";
+import type { Key, Table } from "../store/table.ts";
+import type { Clock } from "../util/clock.ts";
+import type { Log } from "../util/log.ts";
+import type { Figures } from "../views/metrics.ts";
+import type { Notice } from "../views/notices.ts";
+
+export type AwsOutlets = {
+  putEvent(notice: Notice, signal: AbortSignal): Promise<void>;
+  putFigures(figures: Figures, taskId: string): Promise<void>;
+  deadLetter(body: string, reason: string): Promise<void>;
+};
+
+/** All that a handler reaches outside itself. One is built for each Lambda sandbox, or for the local stack. */
+export type Services = {
+  manifest: Manifest;
+  table: Table;
+  machine: { client: SFNClient; arn: string };
+  blobs: BlobStore;
+  secrets: SecretSource;
+  clock: Clock;
+  /** `ERRAND_MODEL` and `OPENAI_BASE_URL`. */
+  defaultModel: { model?: string; baseUrl?: string };
+  /** Set by the local stack alone. A claim made under another boot is void, as its process is dead. */
+  boot?: string;
+  readObject: ReadObject;
+  /** For the links in events and emails. */
+  consoleUrl?: string;
+  /** Absent when nobody is to hear of tasks. On AWS, the table's stream does the work of `onWritten`. */
+  outbox?: { onWritten?(reminders: Key[]): void };
+  /** Absent on the local stack. */
+  aws?: AwsOutlets;
+  log: Log;
+};
+
+/** The part of Lambda's context that handlers use. */
+export type Invocation = { getRemainingTimeInMillis(): number };

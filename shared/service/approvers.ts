@@ -1,0 +1,73 @@
+import pLimit from "p-limit";
+import type { Manifest } from "../config/manifest.ts";
+import { announceNow, reminderBefore } from "../runtime/outbox.ts";
+import type { Services } from "../runtime/services.ts";
+import { Journal } from "../store/journal.ts";
+import { getItem, listItems, putItem, writeItems } from "../store/table.ts";
+import { inboxItem, OPEN_RUNS, type OpenRun } from "../store/task-index.ts";
+import type { PendingOpening } from "../task/records.ts";
+import { type PendingState, stepOf, type TaskState } from "../task/state.ts";
+import { ruleFor } from "../util/glob.ts";
+import { fingerprint } from "../util/json.ts";
+
+type Subject = Pick<PendingOpening, "kind" | "stepId">;
+
+/** Holds a hash of the `approvers` that every waiting item has been brought into line with. */
+const APPLIED = { pk: "APPROVERS", sk: "APPLIED" };
+const JOURNALS_AT_ONCE = 20;
+
+/** The users whom the config names for an item, if it names any. */
+export function namedApprovers(
+  { approvers }: Manifest,
+  state: TaskState,
+  { kind, stepId }: Subject,
+): string[] | undefined {
+  if (stepId === undefined) return undefined;
+  // A glob such as "*" is meant for calls, and must not take a user's own questions from them.
+  return kind === "question" ? approvers.ask : ruleFor(approvers, stepOf(state, stepId).tool);
+}
+
+export function decidersOf(manifest: Manifest, state: TaskState, subject: Subject): string[] {
+  return namedApprovers(manifest, state, subject) ?? [state.task.user];
+}
+
+/** Records an item once its deciders' inboxes point to it: a pointer that leads nowhere is harmless, a missing one is not. */
+export async function recordItems(
+  services: Services,
+  journal: Journal,
+  deciders: string[],
+  decide: Parameters<Journal["append"]>[0],
+): Promise<void> {
+  await writeItems(services.table, [
+    ...[...new Set(deciders)].map((user) => inboxItem(user, journal.taskId, journal.state.run)),
+    ...reminderBefore(services, journal.taskId),
+  ]);
+  if ((await journal.append(decide)).length > 0) void announceNow(services, journal.taskId);
+}
+
+/** Hands a task's waiting items to whomever today's config names. */
+export async function reassignItems(services: Services, journal: Journal): Promise<void> {
+  const moved = (state: TaskState): PendingState[] =>
+    [...state.pending.values()].flatMap((pending) => {
+      const waitingFor = decidersOf(services.manifest, state, pending);
+      const isSame = fingerprint(waitingFor.toSorted()) === fingerprint(pending.waitingFor.toSorted());
+      return isSame || state.stopping ? [] : [{ ...pending, waitingFor }];
+    });
+  const deciders = moved(journal.state).flatMap(({ waitingFor }) => waitingFor);
+  if (deciders.length === 0) return;
+  await recordItems(services, journal, deciders, (state) =>
+    moved(state).map(({ createdAt: _createdAt, ...opening }) => ({ ...opening, type: "pending_opened" })),
+  );
+}
+
+/** Does that for every open task, once for each change to `approvers`, so that a new approver's inbox is whole. */
+export async function applyApprovers(services: Services): Promise<void> {
+  const { table, manifest } = services;
+  const current = fingerprint(manifest.approvers);
+  if ((await getItem<string>(table, APPLIED)) === current) return;
+  await pLimit(JOURNALS_AT_ONCE).map(await listItems<OpenRun>(table, OPEN_RUNS), async ({ data }) => {
+    const journal = await Journal.open(services, data.taskId);
+    if (journal) await reassignItems(services, journal);
+  });
+  await putItem(table, { ...APPLIED, data: current });
+}

@@ -1,0 +1,140 @@
+import { randomUUID } from "node:crypto";
+import type { Permission } from "../config/config.ts";
+import type { Manifest } from "../config/manifest.ts";
+import { ensureExecution, taskIdFrom } from "../runtime/executions.ts";
+import type { Services } from "../runtime/services.ts";
+import { fileUse, findFile } from "../store/files.ts";
+import { Journal } from "../store/journal.ts";
+import { writeItems } from "../store/table.ts";
+import { conversationItem, listingItem, openRunItem } from "../store/task-index.ts";
+import { findWorkflow } from "../store/workflows.ts";
+import type { Admission } from "../task/records.ts";
+import { checkCallerPlan, wholeRound } from "../task/rounds.ts";
+import type { TaskRequest } from "../task/schema.ts";
+import { ErrandError } from "../util/errors.ts";
+import { fingerprint } from "../util/json.ts";
+import { DEFAULT_BUDGET } from "../util/limits.ts";
+import { suggestNames } from "../util/near-names.ts";
+import { underPin } from "./bounds.ts";
+import { claimTaskId, findTaskByKey, requestKeyFrom } from "./idempotency.ts";
+
+/** Who is asking, and the bounds that their key or trigger sets. */
+export type Principal = {
+  user: string;
+  tools?: string[];
+  agent?: string;
+  permissions?: Record<string, Permission>;
+  trigger?: string;
+};
+
+/** With a `requestKey` and no `id`, the id is claimed only once the request has proved valid. */
+type Identity = Pick<Admission, "execution" | "unfit" | "requestKey"> & { requestHash?: string } & (
+    | { id: string }
+    | { id?: undefined; requestKey: string }
+  );
+
+/** Accepts a task and starts it. With the same `idempotencyKey`, a user gets the same task until it is deleted. */
+export async function submitTask(
+  services: Services,
+  principal: Principal,
+  request: TaskRequest,
+  idempotencyKey?: string,
+): Promise<Journal> {
+  const identity =
+    idempotencyKey === undefined
+      ? { id: taskIdFrom(randomUUID()) }
+      : { requestKey: requestKeyFrom("user", principal.user, idempotencyKey) };
+  const journal = await admitTask(services, principal, request, identity);
+  if (!journal.state.finished) await ensureExecution(services, journal.state);
+  return journal;
+}
+
+/** Stores a task, so that the sweep would find it. Safe to repeat. */
+export async function admitTask(
+  services: Services,
+  principal: Principal,
+  request: TaskRequest,
+  identity: Identity,
+): Promise<Journal> {
+  const { requestHash = fingerprint(request) } = identity;
+  // A repeat gets its task even if, say, the workflow that it named has since been deleted.
+  const earlier = identity.id === undefined ? await findTaskByKey(services, identity.requestKey) : undefined;
+  const journal = earlier ?? (await createJournal(services, principal, request, { ...identity, requestHash }));
+  if (journal.state.task.requestHash !== requestHash) {
+    throw new ErrandError("conflict", "This Idempotency-Key was already used with a different request.");
+  }
+  await indexTask(services, journal);
+  return journal;
+}
+
+/** Completes an admission, which may have been cut short once its journal was stored. */
+export async function indexTask(services: Services, { state, taskId }: Journal): Promise<void> {
+  if (!state.routed && !state.finished && state.run === 1) {
+    await writeItems(services.table, [
+      openRunItem(taskId, 1, state.createdAt),
+      listingItem(state),
+      conversationItem(state),
+      ...state.task.attachments.map((file) => fileUse(file.id, taskId)),
+    ]);
+  }
+}
+
+async function createJournal(
+  services: Services,
+  principal: Principal,
+  given: TaskRequest,
+  identity: Identity & Pick<Admission, "requestHash">,
+): Promise<Journal> {
+  const { manifest } = services;
+  const { user } = principal;
+  const request = underPin(given, principal);
+  const agent = findAgent(manifest, request.agent);
+  const toolLists = [request.tools, principal.tools, agent?.tools].filter((list) => list !== undefined);
+  const plan = await suppliedPlan(services, user, request, toolLists);
+  if (request.resultSchema) (await import("../json-schema/check.ts")).compileSchema(request.resultSchema);
+  const attachments = await Promise.all([...new Set(request.files)].map((id) => findFile(services, user, id)));
+
+  const { unfit } = identity;
+  const id = identity.id === undefined ? await claimTaskId(services, identity.requestKey) : identity.id;
+  const admission: Admission = {
+    ...identity,
+    id,
+    user,
+    conversationId: request.conversationId ?? `c_${id.slice(2)}`,
+    request,
+    attachments,
+    toolLists,
+    permissions: principal.permissions ?? {},
+    budget: { ...DEFAULT_BUDGET, ...manifest.limits, ...agent?.limits, ...request.limits },
+    reviewPlans: manifest.reviewPlans || request.reviewPlan === true,
+    reflection: manifest.reflection,
+    needsPreparing:
+      plan === undefined ? attachments.length > 0 || manifest.needsPreparing : manifest.mcpServers.length > 0,
+    trigger: principal.trigger,
+  };
+  return Journal.create(services, id, [
+    { type: "created", ...admission },
+    ...(plan === undefined ? [] : wholeRound({ round: 1, by: "caller" }, plan)),
+    ...(unfit ? [{ type: "stopping", status: "failed", error: unfit } as const] : []),
+  ]);
+}
+
+export function findAgent({ agents }: Manifest, name?: string): Manifest["agents"][string] | undefined {
+  if (name === undefined) return undefined;
+  if (Object.hasOwn(agents, name)) return agents[name];
+  throw new ErrandError("unknown_agent", `There is no agent called ${name}.${suggestNames(name, Object.keys(agents))}`);
+}
+
+async function suppliedPlan(
+  services: Services,
+  user: string,
+  request: TaskRequest,
+  toolLists: string[][],
+): Promise<string | undefined> {
+  const plan =
+    request.workflow === undefined ? request.plan : (await findWorkflow(services, user, request.workflow)).plan;
+  if (plan !== undefined) checkCallerPlan(services.manifest, plan, toolLists);
+  else if (request.mode === "workflow")
+    throw new ErrandError("bad_request", "The workflow mode needs a workflow or a plan.");
+  return plan;
+}

@@ -1,0 +1,125 @@
+import * as z from "zod";
+import { budgetSchema } from "../config/task-settings.ts";
+import { eventSchemas, finalStatusSchema, inboxItemSchema, statusSchema, taskSchema } from "../task/schema.ts";
+import { failureSchema, jsonObjectSchema } from "../util/validation.ts";
+
+const count = z.coerce.number().int().min(1);
+
+export const errorReplySchema = z.object({ error: failureSchema });
+export const deletedSchema = z.object({ deleted: z.literal(true) });
+
+export const waitQuerySchema = z.object({
+  wait: z.coerce
+    .number()
+    .min(0)
+    .optional()
+    .describe("Seconds to hold the reply until the task ends or waits. At most 25 are used."),
+});
+export const taskListQuerySchema = z.object({
+  status: statusSchema.optional(),
+  conversationId: z.string().optional(),
+  limit: count.max(100).default(20),
+  cursor: z.string().max(200).optional(),
+});
+export const taskListSchema = z.object({
+  tasks: z.array(taskSchema).describe("Their steps have no `args` or `output`."),
+  cursor: z.string().optional(),
+});
+export const retryRequestSchema = z.strictObject({ limits: budgetSchema.optional() });
+export const traceSchema = z.object({
+  events: z.array(z.object({ id: z.string(), event: z.enum(Object.keys(eventSchemas)), data: jsonObjectSchema })),
+});
+export const exportQuerySchema = z.object({
+  status: finalStatusSchema.optional(),
+  level: z.coerce.number().int().min(0).max(4).optional().describe("Tasks with an error at this level. 0 means none."),
+  users: z.enum(["own", "all"]).default("own").describe("Only admin can export all users' tasks."),
+  cursor: z.string().max(200).optional(),
+});
+export const chatTraceSchema = z.object({
+  messages: z.array(jsonObjectSchema).describe("In the format of OpenAI's chat completions."),
+  metadata: taskSchema
+    .pick({ id: true, user: true, createdAt: true, status: true, error: true, usage: true })
+    .extend({ errorLevels: z.array(z.number()) }),
+});
+export const exportSchema = z.object({
+  traces: z.array(chatTraceSchema),
+  cursor: z.string().optional().describe("A page may be empty and still have one."),
+});
+export const inboxQuerySchema = z.object({ taskId: z.string().optional().describe("Only this task's items.") });
+export const inboxSchema = z.object({ pending: z.array(inboxItemSchema) });
+export const decidedSchema = taskSchema
+  .partial()
+  .required({ id: true, status: true })
+  .describe("The owner gets the whole task.");
+
+export const fileQuerySchema = z.object({ name: z.string().min(1).max(1000) });
+export const uploadRequestSchema = z.strictObject({ name: z.string().min(1).max(1000), size: z.int().nonnegative() });
+export const storedFileSchema = z.object({ id: z.string(), name: z.string(), size: z.number() });
+export const uploadSchema = storedFileSchema.extend({ url: z.string() });
+
+export const toolQuerySchema = z.object({ q: z.string().optional(), limit: count.max(1000).default(100) });
+export const toolListSchema = z.object({
+  tools: z.array(
+    z.object({
+      name: z.string(),
+      description: z.string(),
+      signature: z.string(),
+      parameters: jsonObjectSchema,
+      returns: jsonObjectSchema.optional(),
+      effect: z.enum(["read", "write", "file"]),
+      builtin: z.boolean(),
+    }),
+  ),
+});
+
+export const workflowSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  plan: z.string(),
+  params: z.array(z.string()),
+  saved: z.boolean().describe("True for the user's own, false for the config's."),
+});
+export const workflowListSchema = z.object({ workflows: z.array(workflowSchema) });
+export const workflowRequestSchema = z
+  .strictObject({
+    plan: z.string().optional(),
+    taskId: z.string().optional().describe("A task that succeeded, whose plan is saved."),
+    params: jsonObjectSchema
+      .optional()
+      .describe("With `taskId`: the values in its plan that become parameters, by name."),
+    description: z.string().max(2000).optional(),
+  })
+  .refine(({ plan, taskId }) => (plan === undefined) !== (taskId === undefined), "Give a plan or a taskId");
+
+export const planRequestSchema = z.strictObject({ plan: z.string() });
+export const planCheckSchema = z.object({
+  error: failureSchema.optional(),
+  params: z.array(z.string()),
+  graph: z.array(
+    z.object({
+      id: z.string(),
+      tool: z.string(),
+      title: z.string().optional(),
+      line: z.number(),
+      after: z.array(z.string()),
+      barrier: z.boolean().describe("It waits for all earlier calls, and later calls wait for it."),
+    }),
+  ),
+});
+
+export const keyRequestSchema = z.strictObject({
+  user: z.string().trim().min(1).max(200),
+  tools: z.array(z.string()).optional(),
+  agent: z.string().optional(),
+});
+export const keyInfoSchema = keyRequestSchema.extend({ id: z.string(), createdAt: z.string() });
+export const newKeySchema = keyInfoSchema.extend({ key: z.string().describe("Shown this once.") });
+export const keyListSchema = z.object({ keys: z.array(keyInfoSchema) });
+
+export const identitySchema = z.object({
+  user: z.string(),
+  model: z.string().optional().describe("The planner's model. Absent when none is set."),
+  agent: z.string().optional().describe("The agent that the key is pinned to."),
+  agents: z.array(z.object({ name: z.string(), description: z.string() })),
+  local: z.boolean(),
+});

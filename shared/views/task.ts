@@ -1,0 +1,153 @@
+import type { Journal } from "../store/journal.ts";
+import { maskerOf } from "../task/masker.ts";
+import type { Stored } from "../task/records.ts";
+import type { EventBody, InboxItem, Pending, Step, Task } from "../task/schema.ts";
+import {
+  goalOf,
+  type PendingState,
+  planText,
+  roundOf,
+  type StepState,
+  statusOf,
+  type TaskState,
+  threadOf,
+} from "../task/state.ts";
+import type { Json } from "../util/json.ts";
+import { isoTime } from "../util/text.ts";
+
+/** How much of the steps' arguments and results one view holds. The rest are previews. */
+const VIEW_BYTES = 2_000_000;
+const BASIS_STEPS = 20;
+
+/** A value as people see it: masked, and a preview if it was stored by reference. */
+export function shown(stored: Stored | undefined, state: TaskState): Json | undefined {
+  return stored && maskerOf(state).value("json" in stored ? stored.json : stored.preview);
+}
+
+export function stepView(state: TaskState, step: StepState): Step {
+  return {
+    ...stepOutline(state, step),
+    args: shown(step.args, state),
+    output: shown(step.output, state),
+    truncated: [step.args, step.output].some((value) => value && "blob" in value) || undefined,
+  };
+}
+
+function stepOutline(state: TaskState, step: StepState): Step {
+  const { id, tool, title, status, round, line, parent, startedAt, endedAt } = step;
+  const error = step.error && { code: step.error.code, message: step.error.message };
+  return {
+    ...{ id, tool, status, round, line, parent },
+    ...maskerOf(state).value({ title, error }),
+    startedAt: startedAt === undefined ? undefined : isoTime(startedAt),
+    endedAt: endedAt === undefined ? undefined : isoTime(endedAt),
+    retries: step.starts > 1 ? step.starts - 1 : undefined,
+  };
+}
+
+/** Loads the values that are stored by reference, for as long as they fit in `room.bytes`. */
+export async function wholeStepView(
+  journal: Journal,
+  step: StepState,
+  room = { bytes: Number.POSITIVE_INFINITY },
+): Promise<Step> {
+  const whole = async <T extends Stored | undefined>(stored: T): Promise<T | Stored> => {
+    if (!stored || "json" in stored || stored.bytes > room.bytes) return stored;
+    room.bytes -= stored.bytes;
+    return { json: await journal.loadRedacted(stored) };
+  };
+  const asItStands = { ...step };
+  const [args, output] = await Promise.all([whole(step.args), whole(step.output)]);
+  return stepView(journal.state, { ...asItStands, args, output });
+}
+
+/** The arguments and the plan are what will run, so they are neither masked nor cut. */
+export async function pendingView(journal: Journal, pending: PendingState): Promise<Pending> {
+  const { id, kind, stepId, question, why, waitingFor } = pending;
+  return {
+    ...{ id, kind, stepId, waitingFor },
+    ...maskerOf(journal.state).value({ question, why }),
+    tool: stepId && journal.state.steps.get(stepId)?.tool,
+    args: pending.args && (await journal.loadRedacted(pending.args)),
+    plan: kind === "plan" ? planText(roundOf(journal.state, pending.round)) : undefined,
+    createdAt: isoTime(pending.createdAt),
+    expiresAt: isoTime(pending.expiresAt),
+  };
+}
+
+type Outcome = Extract<EventBody, { event: "result" }>["data"];
+
+/** Fixes the outcome as it stands now. Its answer is loaded later, by the function that this gives. */
+export function outcomeView(state: TaskState): (journal: Journal) => Promise<Outcome> {
+  const { finished, answered } = state;
+  const mask = maskerOf(state);
+  const facts = {
+    status: statusOf(state),
+    error: mask.value(finished?.error),
+    files: state.files.map(({ id, name }) => ({ id, name })),
+    sources: [...state.sources.values()].map(({ id, title, url }) => ({ id, ...mask.value({ title, url }) })),
+    notes: mask.value([...state.notes]),
+    usage: { ...state.usage },
+  };
+  return async (journal) => {
+    const open = async (stored?: Stored): Promise<Json | undefined> => {
+      const value = stored && (await journal.loadRedacted(stored));
+      return answered?.byModel ? value : mask.value(value);
+    };
+    return {
+      ...facts,
+      answer: (await open(answered?.answer)) as string | undefined,
+      result: await open(answered?.result),
+    };
+  };
+}
+
+/** A task with only the outline of each step, as a list needs no more. */
+export async function taskOutline(journal: Journal): Promise<Task> {
+  const { state } = journal;
+  const { id, user, conversationId, request, attachments } = state.task;
+  const latestPlan = threadOf(state).findLast((round) => round.by !== "system" && round.statements.length > 0);
+  const outcome = outcomeView(state);
+  const mask = maskerOf(state);
+  return {
+    ...{ id, user, conversationId },
+    createdAt: isoTime(state.createdAt),
+    endedAt: state.finished && isoTime(state.finished.at),
+    executionUrl: state.executionUrl,
+    input: request.input && mask.text(request.input),
+    workflow: request.workflow,
+    plan: latestPlan && mask.text(planText(latestPlan)),
+    steps: [...state.steps.values()].map((step) => stepOutline(state, step)),
+    decisions: state.decisions.map((decision) => ({ ...decision, reason: mask.value(decision.reason) })),
+    attachments: attachments.map(({ id, name }) => ({ id, name })),
+    pending: await Promise.all([...state.pending.values()].map((pending) => pendingView(journal, pending))),
+    ...(await outcome(journal)),
+  };
+}
+
+export async function taskView(journal: Journal): Promise<Task> {
+  const room = { bytes: VIEW_BYTES };
+  const [outline, steps] = await Promise.all([
+    taskOutline(journal),
+    Promise.all([...journal.state.steps.values()].map((step) => wholeStepView(journal, step, room))),
+  ]);
+  return { ...outline, steps };
+}
+
+/** What an approver needs in order to decide, which is less than the owner sees. */
+export async function inboxItems(journal: Journal, user: string): Promise<InboxItem[]> {
+  const { state } = journal;
+  const theirs = state.stopping
+    ? []
+    : [...state.pending.values()].filter(({ waitingFor }) => waitingFor.includes(user));
+  const finishedSteps = [...state.steps.values()].filter((step) => step.endedAt !== undefined);
+  return Promise.all(
+    theirs.map(async (pending) => ({
+      ...(await pendingView(journal, pending)),
+      taskId: state.task.id,
+      requester: state.task.user,
+      goal: maskerOf(state).text(goalOf(state.task)),
+      basis: finishedSteps.slice(-BASIS_STEPS).map((step) => stepView(state, step)),
+    })),
+  );
+}
