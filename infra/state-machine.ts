@@ -3,7 +3,7 @@ import * as sfn from "aws-cdk-lib/aws-stepfunctions";
 import { LambdaInvoke, type LambdaInvokeProps } from "aws-cdk-lib/aws-stepfunctions-tasks";
 import { Duration } from "aws-cdk-lib/core";
 import type { Construct } from "constructs";
-import type { Hop } from "../shared/runtime/state-input.ts";
+import type { StateInput } from "../shared/runtime/state-input.ts";
 import type { Next } from "../shared/views/digest.ts";
 import { type StateFunction, TIMEOUT_SECONDS } from "./project/function-settings.ts";
 
@@ -32,7 +32,7 @@ const ANY_ERROR: sfn.RetryProps = {
 const KEEP_ERROR: sfn.CatchProps = { resultPath: "$.failure" };
 const DROP_ERROR: sfn.CatchProps = { resultPath: sfn.JsonPath.DISCARD };
 
-function hop(fields: Pick<Hop, "action" | "token">): sfn.TaskInput {
+function stateInput(fields: Pick<StateInput, "action" | "token">): sfn.TaskInput {
   return sfn.TaskInput.fromObject({ execution: sfn.JsonPath.executionName, "state.$": "$", ...fields });
 }
 
@@ -41,7 +41,7 @@ export function defineStates(scope: Construct, functions: Record<StateFunction, 
   function invoke(name: string, target: StateFunction, props: Partial<LambdaInvokeProps> = {}): LambdaInvoke {
     const task = new LambdaInvoke(scope, name, {
       lambdaFunction: functions[target],
-      payload: hop({}),
+      payload: stateInput({}),
       payloadResponseOnly: true,
       retryOnServiceExceptions: false,
       taskTimeout: sfn.Timeout.duration(Duration.seconds(TIMEOUT_SECONDS[target] + TIMEOUT_MARGIN_SECONDS)),
@@ -52,13 +52,13 @@ export function defineStates(scope: Construct, functions: Record<StateFunction, 
   }
 
   const choice = new sfn.Choice(scope, "Next?");
-  const route = invoke("Route", "route", { payload: hop({ action: "route" }) }).addRetry(ANY_ERROR);
-  const recover = invoke("Recover", "route", { payload: hop({ action: "recover" }) }).addRetry(ANY_ERROR);
+  const route = invoke("Route", "route", { payload: stateInput({ action: "route" }) }).addRetry(ANY_ERROR);
+  const recover = invoke("Recover", "route", { payload: stateInput({ action: "recover" }) }).addRetry(ANY_ERROR);
   const execute = invoke("Execute", "execute").addCatch(recover, KEEP_ERROR);
   const summarize = invoke("Summarize", "summarize").addCatch(recover, KEEP_ERROR);
 
   // Each branch catches for itself: one that failed would end the Parallel while the other's function ran on.
-  const abandon = invoke("Abandon the plan", "route", { payload: hop({ action: "abandon" }) });
+  const abandon = invoke("Abandon the plan", "route", { payload: stateInput({ action: "abandon" }) });
   abandon.addCatch(new sfn.Pass(scope, "Could not abandon"), DROP_ERROR);
   const planAndExecute = new sfn.Parallel(scope, "Plan and execute", { outputPath: "$[1]" })
     .branch(invoke("Plan", "plan").addCatch(abandon, KEEP_ERROR))
@@ -67,7 +67,7 @@ export function defineStates(scope: Construct, functions: Record<StateFunction, 
   // However the wait ends, the journal says what happened, and Route reads it.
   const waitForPerson = invoke("Wait for a person", "route", {
     integrationPattern: sfn.IntegrationPattern.WAIT_FOR_TASK_TOKEN,
-    payload: hop({ action: "wait", token: sfn.JsonPath.taskToken }),
+    payload: stateInput({ action: "wait", token: sfn.JsonPath.taskToken }),
     payloadResponseOnly: false,
     taskTimeout: sfn.Timeout.at("$.seconds"),
     resultPath: sfn.JsonPath.DISCARD,

@@ -10,7 +10,7 @@ import { fileRoutes } from "./files.ts";
 import { authenticate, keyRoutes } from "./keys.ts";
 import { openApiDocument } from "./openapi.ts";
 import { pendingRoutes } from "./pending.ts";
-import { createApi, type Env } from "./router.ts";
+import { createApi, type Env } from "./route-spec.ts";
 import { taskRoutes } from "./tasks.ts";
 import { toolRoutes } from "./tools.ts";
 import { workflowRoutes } from "./workflows.ts";

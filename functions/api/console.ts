@@ -2,7 +2,7 @@ import { gunzipSync } from "node:zlib";
 import type { Hono } from "hono";
 import { accepts } from "hono/accepts";
 import type { Services } from "../../shared/runtime/services.ts";
-import type { Env } from "./router.ts";
+import type { Env } from "./route-spec.ts";
 
 /** By URL path. `gzip` is in base64, so that the whole can be written into a bundle as JSON. */
 export type ConsoleAssets = Record<string, { type: string; gzip: string }>;

@@ -3,7 +3,7 @@ import { ErrandError } from "../../shared/util/errors.ts";
 import { traceSchema } from "../../shared/views/api-schemas.ts";
 import { type EventLog, openEventLog } from "../../shared/views/events.ts";
 import { checkTaskId, noSuchTask } from "./access.ts";
-import type { Api, Request } from "./router.ts";
+import type { Api, Request } from "./route-spec.ts";
 import { watching } from "./watch.ts";
 
 /** A streaming Lambda runs on after its client has gone, so no stream may last long. */

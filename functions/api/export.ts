@@ -6,7 +6,7 @@ import { exportQuerySchema, exportSchema } from "../../shared/views/api-schemas.
 import { errorLevelsOf } from "../../shared/views/metrics.ts";
 import { type ChatTrace, chatTraceOf } from "./chat-trace.ts";
 import { requireAdmin } from "./keys.ts";
-import type { Api } from "./router.ts";
+import type { Api } from "./route-spec.ts";
 
 /** How many tasks one request looks at, whether or not they pass the filter. */
 const PAGE = 20;

@@ -9,7 +9,7 @@ import {
   uploadRequestSchema,
   uploadSchema,
 } from "../../shared/views/api-schemas.ts";
-import { type Api, readBody } from "./router.ts";
+import { type Api, readBody } from "./route-spec.ts";
 
 export function fileRoutes({ route, services }: Api): void {
   route(

@@ -12,7 +12,7 @@ import {
   keyRequestSchema,
   newKeySchema,
 } from "../../shared/views/api-schemas.ts";
-import type { Api } from "./router.ts";
+import type { Api } from "./route-spec.ts";
 
 type KeyInfo = z.infer<typeof keyInfoSchema>;
 

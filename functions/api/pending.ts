@@ -12,7 +12,7 @@ import { ErrandError } from "../../shared/util/errors.ts";
 import { decidedSchema, inboxQuerySchema, inboxSchema, waitQuerySchema } from "../../shared/views/api-schemas.ts";
 import { inboxItems, taskView } from "../../shared/views/task.ts";
 import { checkTaskId, noSuchTask } from "./access.ts";
-import type { Api } from "./router.ts";
+import type { Api } from "./route-spec.ts";
 import { holdUntilSettled } from "./watch.ts";
 
 const JOURNALS_AT_ONCE = 20;

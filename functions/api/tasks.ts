@@ -14,7 +14,7 @@ import {
 import { taskView, wholeStepView } from "../../shared/views/task.ts";
 import { ownTask } from "./access.ts";
 import { listTasks } from "./list-tasks.ts";
-import type { Api, Request } from "./router.ts";
+import type { Api, Request } from "./route-spec.ts";
 import { holdUntilSettled } from "./watch.ts";
 
 export function taskRoutes({ route, services }: Api): void {

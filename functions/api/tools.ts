@@ -6,7 +6,7 @@ import { findAgent } from "../../shared/service/submit.ts";
 import { getItem } from "../../shared/store/table.ts";
 import { signatureOf } from "../../shared/tools/signature.ts";
 import { identitySchema, toolListSchema, toolQuerySchema } from "../../shared/views/api-schemas.ts";
-import type { Api } from "./router.ts";
+import type { Api } from "./route-spec.ts";
 
 export function toolRoutes({ route, services }: Api): void {
   const { manifest, table } = services;
@@ -21,14 +21,14 @@ export function toolRoutes({ route, services }: Api): void {
     },
     async ({ principal, query: { q, limit } }) => {
       const mcpKey = manifest.mcpServers.length > 0 ? await getItem<string>(table, LATEST_MCP_CATALOGUE) : undefined;
-      const { tools, router } = await catalogueOf(services, mcpKey);
+      const { tools, index } = await catalogueOf(services, mcpKey);
       const toolLists = [principal.tools, findAgent(manifest, principal.agent)?.tools].filter(
         (list) => list !== undefined,
       );
       const accept = (tool: ToolSpec): boolean => isOffered(tool, toolLists);
       const ownFirst = (): ToolSpec[] =>
         [...tools.values()].filter(accept).sort((a, b) => Number(Boolean(a.shown)) - Number(Boolean(b.shown)));
-      const found = q?.trim() ? await router.search(q, limit, accept) : ownFirst().slice(0, limit);
+      const found = q?.trim() ? await index.search(q, limit, accept) : ownFirst().slice(0, limit);
       return {
         tools: found.map(({ shown, denied: _denied, ...tool }) => ({
           ...tool,

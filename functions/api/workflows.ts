@@ -19,7 +19,7 @@ import {
   workflowSchema,
 } from "../../shared/views/api-schemas.ts";
 import { ownTask } from "./access.ts";
-import type { Api } from "./router.ts";
+import type { Api } from "./route-spec.ts";
 
 const NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_ .-]{0,99}$/u;
 

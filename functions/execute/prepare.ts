@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { revealFrom } from "../../shared/config/secrets.ts";
 import { LATEST_MCP_CATALOGUE } from "../../shared/prompt/catalogue.ts";
-import type { Shift } from "../../shared/runtime/context.ts";
+import type { HandlerContext } from "../../shared/runtime/context.ts";
 import { putItem } from "../../shared/store/table.ts";
 import { messageOf } from "../../shared/util/errors.ts";
 import { fingerprint } from "../../shared/util/json.ts";
@@ -13,7 +13,7 @@ const FILES_AT_ONCE = 2;
 
 /** Stores the MCP servers' tools where the other functions can read them. */
 async function storeMcpCatalogue(
-  { services }: Shift,
+  { services }: HandlerContext,
   mcp: McpServers,
   signal: AbortSignal,
 ): Promise<{ key?: string; problems: string[] }> {
@@ -26,8 +26,13 @@ async function storeMcpCatalogue(
 }
 
 /** Looks up what the planner needs and only Execute can reach: the files' contents, MCP tools and tools' briefings. */
-export async function prepare(shift: Shift, toolbox: Toolbox, mcp: McpServers, signal: AbortSignal): Promise<void> {
-  const { services, journal } = shift;
+export async function prepare(
+  ctx: HandlerContext,
+  toolbox: Toolbox,
+  mcp: McpServers,
+  signal: AbortSignal,
+): Promise<void> {
+  const { services, journal } = ctx;
   const reveal = revealFrom(services.secrets);
   const isPlanned = journal.state.rounds.length === 0;
   const brief = (name: string): Promise<string[]>[] => {
@@ -42,12 +47,12 @@ export async function prepare(shift: Shift, toolbox: Toolbox, mcp: McpServers, s
       : [];
   };
   const [profiles, briefings, catalogue] = await Promise.all([
-    isPlanned ? profileFiles(shift, signal) : [],
+    isPlanned ? profileFiles(ctx, signal) : [],
     Promise.all(isPlanned ? [...toolbox.keys()].flatMap(brief) : []),
-    storeMcpCatalogue(shift, mcp, signal),
+    storeMcpCatalogue(ctx, mcp, signal),
   ]);
   await journal.append((state) =>
-    shift.isOver(state) || state.prepared
+    ctx.isOver(state) || state.prepared
       ? []
       : [
           {
@@ -61,9 +66,9 @@ export async function prepare(shift: Shift, toolbox: Toolbox, mcp: McpServers, s
   );
 }
 
-async function profileFiles(shift: Shift, signal: AbortSignal): Promise<string[][]> {
-  const { attachments } = shift.journal.state.task;
+async function profileFiles(ctx: HandlerContext, signal: AbortSignal): Promise<string[][]> {
+  const { attachments } = ctx.journal.state.task;
   if (attachments.length === 0) return [];
-  const [{ profileFile }, files] = await Promise.all([import("./tools/files/profile.ts"), taskFiles(shift)]);
+  const [{ profileFile }, files] = await Promise.all([import("./tools/files/profile.ts"), taskFiles(ctx)]);
   return pLimit(FILES_AT_ONCE).map(attachments, async (file) => [file.id, await profileFile(file, files, signal)]);
 }

@@ -14,36 +14,36 @@ import { inheritedVariables } from "./inherited.ts";
 import { holdsTask } from "./runner/advance.ts";
 import { openLoans, recall } from "./runner/reuse.ts";
 import { isSealed, runCall, unfitOutput } from "./runner/run-call.ts";
-import type { Execution, Scope } from "./runner/types.ts";
+import type { Runner, Scope } from "./runner/types.ts";
 
 /** Evaluates a round's plan as it arrives. Returns once it has an outcome, was abandoned, or can go no further for now. */
-export async function runRound(execution: Execution, round: Round, scope: Scope): Promise<void> {
-  const { journal } = execution.shift;
-  if (!(await passesReview(execution, round))) return;
-  await journal.until(() => round.statements.length > 0 || round.status !== "open", execution.signal);
+export async function runRound(runner: Runner, round: Round, scope: Scope): Promise<void> {
+  const { journal } = runner.ctx;
+  if (!(await passesReview(runner, round))) return;
+  await journal.until(() => round.statements.length > 0 || round.status !== "open", runner.signal);
   for (let rewinds = -1; rewinds !== round.rewinds && round.status !== "abandoned" && !round.outcome; ) {
     rewinds = round.rewinds;
-    const outcome = await evaluate(execution, round, scope);
-    if (outcome) await endRound(execution, round, outcome, rewinds);
+    const outcome = await evaluate(runner, round, scope);
+    if (outcome) await endRound(runner, round, outcome, rewinds);
   }
 }
 
-async function evaluate(execution: Execution, round: Round, scope: Scope): Promise<PlanOutcome | undefined> {
-  const { journal } = execution.shift;
+async function evaluate(runner: Runner, round: Round, scope: Scope): Promise<PlanOutcome | undefined> {
+  const { journal } = runner.ctx;
   const specs = new Map([
-    ...execution.catalogue.tools,
+    ...runner.catalogue.tools,
     ...savedWorkflowSpecs(journal.state).map((spec) => [spec.name, spec] as const),
   ]);
   const calls = new Calls();
   const evaluation = startEvaluation({
-    tools: orderingOf(execution, specs, scope),
+    tools: orderingOf(runner, specs, scope),
     params: await paramsOf(journal, round, scope),
     ...(await inheritedVariables(journal, round)),
     now: journal.state.createdAt,
-    call: (call) => calls.track(runCall(execution, round, scope, specs.get(call.tool) as ToolSpec, call)),
+    call: (call) => calls.track(runCall(runner, round, scope, specs.get(call.tool) as ToolSpec, call)),
   });
   try {
-    return (await feed(execution, round, evaluation)) ? await calls.outcomeOf(evaluation, execution.signal) : undefined;
+    return (await feed(runner, round, evaluation)) ? await calls.outcomeOf(evaluation, runner.signal) : undefined;
   } finally {
     evaluation.dispose();
     await calls.drain();
@@ -51,12 +51,12 @@ async function evaluate(execution: Execution, round: Round, scope: Scope): Promi
 }
 
 /** An outcome counts only if it rests on no result that has to be taken back. */
-async function endRound(execution: Execution, round: Round, outcome: PlanOutcome, rewinds: number): Promise<void> {
-  const { journal } = execution.shift;
+async function endRound(runner: Runner, round: Round, outcome: PlanOutcome, rewinds: number): Promise<void> {
+  const { journal } = runner.ctx;
   const ended = { type: "round_ended", round: round.round, outcome: await storeOutcome(journal, outcome) } as const;
   await journal.append((state): TaskRecord[] => {
     const now = roundOf(state, round.round);
-    if (!holdsTask(execution, state) || now.outcome || now.rewinds !== rewinds) return [];
+    if (!holdsTask(runner, state) || now.outcome || now.rewinds !== rewinds) return [];
     const loans = openLoans(state, now);
     if (loans.length > 0) return recall(loans, now);
     if (outcome.kind !== "failed") return [ended];
@@ -66,27 +66,27 @@ async function endRound(execution: Execution, round: Round, outcome: PlanOutcome
 }
 
 /** True once the whole plan has been passed on. */
-async function feed({ shift, signal }: Execution, round: Round, evaluation: Evaluation): Promise<boolean> {
+async function feed({ ctx, signal }: Runner, round: Round, evaluation: Evaluation): Promise<boolean> {
   for (let fed = 0; !signal.aborted && round.status !== "abandoned"; ) {
     for (; fed < round.statements.length; fed++)
-      evaluation.push(await shift.journal.original(round.statements[fed] as Statement));
+      evaluation.push(await ctx.journal.original(round.statements[fed] as Statement));
     if (round.status === "sealed") {
       evaluation.seal();
       return true;
     }
-    await shift.journal.until(() => round.statements.length > fed || round.status !== "open", signal);
+    await ctx.journal.until(() => round.statements.length > fed || round.status !== "open", signal);
   }
   return false;
 }
 
-async function passesReview(execution: Execution, round: Round): Promise<boolean> {
-  const { services, journal } = execution.shift;
+async function passesReview(runner: Runner, round: Round): Promise<boolean> {
+  const { services, journal } = runner.ctx;
   const { task } = journal.state;
   if (!task.reviewPlans || round.parent !== undefined || round.by === "system" || round.reviewed) return true;
-  if (!(await isSealed(execution, round)) || round.outcome) return false;
+  if (!(await isSealed(runner, round)) || round.outcome) return false;
   const needed = (state: TaskState): boolean => {
     const { reviewed, status } = roundOf(state, round.round);
-    return holdsTask(execution, state) && status === "sealed" && !reviewed && state.pending.size === 0;
+    return holdsTask(runner, state) && status === "sealed" && !reviewed && state.pending.size === 0;
   };
   const why = describeDenials(round.decisions).join(" ") || undefined;
   await openPending(services, journal, { kind: "plan", round: round.round, why }, needed);
@@ -94,7 +94,7 @@ async function passesReview(execution: Execution, round: Round): Promise<boolean
 }
 
 /** An agent keeps its place in the order only if some tool within its reach writes. */
-function orderingOf({ config }: Execution, specs: Map<string, ToolSpec>, scope: Scope): EvaluationOptions["tools"] {
+function orderingOf({ config }: Runner, specs: Map<string, ToolSpec>, scope: Scope): EvaluationOptions["tools"] {
   const writes = [...specs.values()].filter(
     (spec) => spec.effect === "write" && !spec.denied && isAllowed(scope.toolLists, spec.name),
   );

@@ -9,7 +9,7 @@ import { ErrandError, failureOf } from "../../shared/util/errors.ts";
 import type { Json } from "../../shared/util/json.ts";
 import { runRound } from "./run-round.ts";
 import { holdsTask, timeFor, waitUntil } from "./runner/advance.ts";
-import { type Call, type Execution, PARKED, type Result, type Scope } from "./runner/types.ts";
+import { PARKED, type Result, type Runner, type Scope, type ToolCall } from "./runner/types.ts";
 import { languageArguments } from "./sources/engine-tools.ts";
 
 const MOST_DEPTH = 3;
@@ -18,75 +18,75 @@ const AGENT_MODEL_CALLS = 8;
 const ROUND_MS = 180_000;
 
 /** Runs an `agent` or a workflow as a thread of rounds under one step. It picks up from the journal, like the task. */
-export async function runSubTask(execution: Execution, call: Call, step: StepState, args: Json): Promise<Result> {
+export async function runSubTask(runner: Runner, call: ToolCall, step: StepState, args: Json): Promise<Result> {
   const { name } = call.spec;
   const depth = call.scope.depth + 1;
   try {
     if (depth > MOST_DEPTH)
       throw new ErrandError("too_deep", `Agents and workflows nest deeper than the limit of ${MOST_DEPTH}.`);
     if (name.startsWith(WORKFLOW_PREFIX)) {
-      await openWorkflow(execution, name.slice(WORKFLOW_PREFIX.length), step, args);
-      return await runThread(execution, { goal: name, parent: step.id, toolLists: call.scope.toolLists, depth }, step);
+      await openWorkflow(runner, name.slice(WORKFLOW_PREFIX.length), step, args);
+      return await runThread(runner, { goal: name, parent: step.id, toolLists: call.scope.toolLists, depth }, step);
     }
     const { goal, context, schema } = languageArguments.agent.parse(args);
-    const named = name === "agent" ? undefined : execution.config.agents[name.slice(AGENT_PREFIX.length)];
+    const named = name === "agent" ? undefined : runner.config.agents[name.slice(AGENT_PREFIX.length)];
     const toolLists = [...call.scope.toolLists, ...(named?.tools ? [named.tools] : [])];
     const agent = named ?? (call.scope.agent && { ...call.scope.agent, limits: undefined });
     return await runThread(
-      execution,
+      runner,
       { goal, context, schema: schema ?? undefined, agent, parent: step.id, toolLists, depth },
       step,
     );
   } catch (error) {
     if (!(error instanceof ErrandError) || error.code === "store_busy") throw error;
-    return execution.signal.aborted || error.code === "stopped" ? PARKED : { error: failureOf(error) };
+    return runner.signal.aborted || error.code === "stopped" ? PARKED : { error: failureOf(error) };
   }
 }
 
-async function openWorkflow(execution: Execution, name: string, step: StepState, args: Json): Promise<void> {
-  const { services, journal } = execution.shift;
+async function openWorkflow(runner: Runner, name: string, step: StepState, args: Json): Promise<void> {
+  const { services, journal } = runner.ctx;
   if (threadOf(journal.state, step.id).length > 0) return;
   const { plan } = await findWorkflow(services, journal.state.task.user, name);
   const params = await journal.store(args);
   await journal.append((state) =>
-    holdsTask(execution, state)
+    holdsTask(runner, state)
       ? wholeRound({ round: nextRoundNumber(state), by: "caller", parent: step.id, params }, plan)
       : [],
   );
 }
 
-async function runThread(execution: Execution, scope: Scope, step: StepState): Promise<Result> {
-  const { shift, signal } = execution;
-  const { journal } = shift;
-  while (holdsTask(execution, journal.state)) {
+async function runThread(runner: Runner, scope: Scope, step: StepState): Promise<Result> {
+  const { ctx, signal } = runner;
+  const { journal } = ctx;
+  while (holdsTask(runner, journal.state)) {
     const thread = threadOf(journal.state, step.id);
     const last = thread.at(-1);
     const move = nextInThread(journal.state, thread);
     if (move.kind === "fail") return { error: move.error, ...(last && isCheckFailure(last) && { fatal: true }) };
     if (last && move.kind === "execute") {
-      await runRound(execution, last, scope);
+      await runRound(runner, last, scope);
       if (!last.outcome) return PARKED;
     } else if (last?.outcome?.kind === "answer" && move.kind === "publish") {
       const value = await journal.load(last.outcome.value);
       const { goal, schema, agent } = scope;
       const fitted = schema
-        ? await fitToSchema(shift, value, { role: "steps", model: agent?.model, prompt: goal, schema, signal })
+        ? await fitToSchema(ctx, value, { role: "steps", model: agent?.model, prompt: goal, schema, signal })
         : value;
-      return { value: checkNoPlaceholder(fitted, shift.services.manifest.secrets) };
+      return { value: checkNoPlaceholder(fitted, ctx.services.manifest.secrets) };
     } else if (last?.by === "caller" && last.outcome?.kind === "summarize") {
       const result = last.outcome.values ?? stepsOf(journal.state, last).findLast(({ output }) => output)?.output;
       return { value: result ? await journal.load(result) : null };
     } else {
-      const spent = allowanceSpent(execution, scope, step, thread);
+      const spent = allowanceSpent(runner, scope, step, thread);
       if (spent && (last?.error?.code === "no_more_tools" || thread.length > modelCallsFor(scope))) {
         return {
           error: { code: "agent_limit", message: `The agent reached its limit of ${spent} without an answer.` },
         };
       }
-      if (last?.wakeAt !== undefined && !(await waitUntil(execution, last.wakeAt))) return PARKED;
-      if (timeFor(execution, ROUND_MS) === undefined) return PARKED;
-      await modelRound(shift, scope, { role: "steps", signal, lastChance: spent !== undefined });
-      execution.progressed = true;
+      if (last?.wakeAt !== undefined && !(await waitUntil(runner, last.wakeAt))) return PARKED;
+      if (timeFor(runner, ROUND_MS) === undefined) return PARKED;
+      await modelRound(ctx, scope, { role: "steps", signal, lastChance: spent !== undefined });
+      runner.progressed = true;
     }
   }
   return PARKED;
@@ -102,7 +102,7 @@ function modelCallsFor({ agent }: Scope): number {
 }
 
 /** The limit that leaves the agent only a last model call, in which to answer with what it has. */
-function allowanceSpent({ shift }: Execution, scope: Scope, step: StepState, thread: Round[]): string | undefined {
+function allowanceSpent({ ctx }: Runner, scope: Scope, step: StepState, thread: Round[]): string | undefined {
   const {
     steps = Number.POSITIVE_INFINITY,
     tokens = Number.POSITIVE_INFINITY,
@@ -112,5 +112,5 @@ function allowanceSpent({ shift }: Execution, scope: Scope, step: StepState, thr
   if (thread.length + 1 >= modelCallsFor(scope)) return `${modelCallsFor(scope)} model calls`;
   if (total((round) => round.sites.size) >= steps) return `${steps} steps`;
   if (total((round) => round.tokens ?? 0) >= tokens) return `${tokens} tokens`;
-  return shift.journal.state.workMs - (step.workMsAtStart ?? 0) >= seconds * 1000 ? `${seconds} seconds` : undefined;
+  return ctx.journal.state.workMs - (step.workMsAtStart ?? 0) >= seconds * 1000 ? `${seconds} seconds` : undefined;
 }

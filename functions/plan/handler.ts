@@ -1,6 +1,6 @@
 import { modelRound } from "../../shared/prompt/model-round.ts";
-import { mainAssignment } from "../../shared/prompt/objective.ts";
-import { type Shift, stateHandler } from "../../shared/runtime/context.ts";
+import { mainObjective } from "../../shared/prompt/objective.ts";
+import { type HandlerContext, stateHandler } from "../../shared/runtime/context.ts";
 import { CANCEL_CHECK_MS } from "../../shared/runtime/polling.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import type { StateHandler } from "../../shared/runtime/state-input.ts";
@@ -11,13 +11,13 @@ export function createHandler(services: Services): StateHandler {
   return stateHandler(services, plan);
 }
 
-async function plan(shift: Shift): Promise<void> {
-  const { services, journal, position } = shift;
+async function plan(ctx: HandlerContext): Promise<void> {
+  const { services, journal, position } = ctx;
   if (
     nextRoundNumber(journal.state) === position.round &&
     nextWork(journal.state, services.clock.now()).kind === "plan"
   ) {
-    return modelRound(shift, mainAssignment(shift), { role: "planner", signal: shift.watch(() => CANCEL_CHECK_MS) });
+    return modelRound(ctx, mainObjective(ctx), { role: "planner", signal: ctx.watch(() => CANCEL_CHECK_MS) });
   }
   // This is a second invocation. The first may be dead, and Execute must not wait on it.
   const error = { code: "interrupted", message: "Plan was invoked again before its reply was whole." };

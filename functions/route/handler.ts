@@ -1,15 +1,15 @@
 import * as z from "zod";
 import { shortlistFor } from "../../shared/prompt/shortlist.ts";
 import { momentOf } from "../../shared/runtime/conclude.ts";
-import { MOST_HOPS, type Shift, stateHandler } from "../../shared/runtime/context.ts";
+import { type HandlerContext, MOST_HOPS, stateHandler } from "../../shared/runtime/context.ts";
 import { executionUrl, runOfExecution, wake } from "../../shared/runtime/executions.ts";
 import type { Services } from "../../shared/runtime/services.ts";
-import type { Hop, StateHandler } from "../../shared/runtime/state-input.ts";
+import type { StateHandler, StateInput } from "../../shared/runtime/state-input.ts";
 import { openNextRun } from "../../shared/service/control.ts";
 import { expireOverdue } from "../../shared/service/decisions.ts";
 import { admitTask } from "../../shared/service/submit.ts";
 import type { Journal } from "../../shared/store/journal.ts";
-import { isClaimed, next } from "../../shared/task/next.ts";
+import { isLeased, next } from "../../shared/task/next.ts";
 import type { TaskRecord } from "../../shared/task/records.ts";
 import { parseTaskRequest } from "../../shared/task/request.ts";
 import { abandonOpenRounds, nextRoundNumber } from "../../shared/task/rounds.ts";
@@ -23,13 +23,17 @@ export function createHandler(services: Services): StateHandler {
   const actions = { route: resume, recover: resume, abandon: abandonPlan, wait: keepToken };
   return stateHandler(
     services,
-    (shift) => actions[shift.hop.action ?? "route"](shift),
-    (hop, taskId) => admitDirect(services, hop, taskId),
+    (ctx) => actions[ctx.input.action ?? "route"](ctx),
+    (input, taskId) => admitDirect(services, input, taskId),
   );
 }
 
 /** An execution that was started straight on the state machine brings its task with it. */
-async function admitDirect(services: Services, { execution, state }: Hop, id: string): Promise<Journal | undefined> {
+async function admitDirect(
+  services: Services,
+  { execution, state }: StateInput,
+  id: string,
+): Promise<Journal | undefined> {
   if (!runOfExecution(execution).direct) return undefined;
   try {
     return await admitTask(services, { user: "admin" }, parseTaskRequest(state), { id, execution });
@@ -38,30 +42,30 @@ async function admitDirect(services: Services, { execution, state }: Hop, id: st
   }
 }
 
-async function resume(shift: Shift): Promise<void> {
-  const { services, journal } = shift;
-  if (shift.position.hops >= MOST_HOPS) return openNextRun(services, journal);
+async function resume(ctx: HandlerContext): Promise<void> {
+  const { services, journal } = ctx;
+  if (ctx.position.hops >= MOST_HOPS) return openNextRun(services, journal);
   const needsShortlist = journal.state.rounds.length === 0 && !journal.state.shortlist;
-  const shortlist = needsShortlist ? await shortlistFor(shift) : undefined;
-  const crash = caughtFailure(shift.hop);
+  const shortlist = needsShortlist ? await shortlistFor(ctx) : undefined;
+  const crash = caughtFailure(ctx.input);
   await journal.append((state) => {
-    if (shift.isOver(state)) return [];
+    if (ctx.isOver(state)) return [];
     const moment = momentOf(services);
     // An Execute that still holds the task may be writing an agent's round, and its time is still being counted.
-    if (isClaimed(state, moment) && state.routed) return crash ? [{ type: "interrupted", error: crash }] : [];
+    if (isLeased(state, moment) && state.routed) return crash ? [{ type: "interrupted", error: crash }] : [];
     const records: TaskRecord[] = [{ type: "routed", executionUrl: executionUrl(services, state), shortlist }];
-    const lostClaim = state.claim && !isClaimed(state, moment);
-    if (lostClaim) records.push({ type: "released" });
+    const lostLease = state.lease && !isLeased(state, moment);
+    if (lostLease) records.push({ type: "released" });
     const error =
-      crash ?? (lostClaim ? { code: "interrupted", message: "Execute stopped without handing back." } : undefined);
+      crash ?? (lostLease ? { code: "interrupted", message: "Execute stopped without handing back." } : undefined);
     if (error) records.push({ type: "interrupted", error });
     return [...records, ...abandonOpenRounds(state, CUT_OFF), ...expireOverdue(state, moment.now)];
   });
 }
 
 /** Tells the Execute in the other branch that no more of the plan will come, even if none of it came. */
-async function abandonPlan({ journal, hop, position: { round }, isOver }: Shift): Promise<void> {
-  const error = { code: "interrupted", message: `Plan failed: ${caughtFailure(hop)?.message}` };
+async function abandonPlan({ journal, input, position: { round }, isOver }: HandlerContext): Promise<void> {
+  const error = { code: "interrupted", message: `Plan failed: ${caughtFailure(input)?.message}` };
   await journal.append((state) => {
     if (isOver(state)) return [];
     if (nextRoundNumber(state) !== round) return abandonOpenRounds(state, error, (open) => open.round === round);
@@ -73,13 +77,13 @@ async function abandonPlan({ journal, hop, position: { round }, isOver }: Shift)
 }
 
 /** A decision and the token race. Each is journalled, and whichever lands second sends the wake-up. */
-async function keepToken({ services, journal, hop }: Shift): Promise<void> {
-  const token = z.string().parse(hop.token);
+async function keepToken({ services, journal, input }: HandlerContext): Promise<void> {
+  const token = z.string().parse(input.token);
   await journal.append(() => [{ type: "token", token }]);
   if (next(journal.state, momentOf(services)).kind !== "ask") await wake(services, { tokens: [token] });
 }
 
-function caughtFailure({ state, action }: Hop): Failure | undefined {
+function caughtFailure({ state, action }: StateInput): Failure | undefined {
   const failure = action === "route" ? undefined : caughtSchema.safeParse(state).data?.failure;
   if (!failure) return undefined;
   const detail = /"errorMessage":"((?:[^"\\]|\\.)*)"/.exec(failure.Cause ?? "")?.[1] ?? failure.Cause;

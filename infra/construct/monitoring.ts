@@ -16,7 +16,7 @@ import { EmailSubscription } from "aws-cdk-lib/aws-sns-subscriptions";
 import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import { Aws, Duration } from "aws-cdk-lib/core";
 import { Construct } from "constructs";
-import { ERROR_LEVELS, type FigureName, METRIC_NAMESPACE } from "../../shared/views/metrics.ts";
+import { ERROR_LEVELS, METRIC_NAMESPACE, type MetricName } from "../../shared/views/metrics.ts";
 import type { Functions } from "./functions.ts";
 
 /** An email address, or any other subscription. */
@@ -27,14 +27,14 @@ type Watched = { service: string; functions: Functions; deadLetterQueue: IQueue;
 
 const MOST_STRATEGIC_PERCENT = 5;
 
-function figure(service: string, metricName: FigureName, statistic = "Sum"): Metric {
+function figure(service: string, metricName: MetricName, statistic = "Sum"): Metric {
   const label = statistic === "Sum" ? undefined : statistic;
   return new Metric({ namespace: METRIC_NAMESPACE, metricName, dimensionsMap: { service }, statistic, label });
 }
 
 /** A figure of zero is not published, so a missing part is filled in. A missing whole leaves a gap. */
-function percent(service: string, label: string, part: FigureName, wholes: FigureName[]): MathExpression {
-  const filled = (name: FigureName): string => `FILL(m${name}, 0)`;
+function percent(service: string, label: string, part: MetricName, wholes: MetricName[]): MathExpression {
+  const filled = (name: MetricName): string => `FILL(m${name}, 0)`;
   const whole = `(${wholes.map(filled).join(" + ")})`;
   return new MathExpression({
     label,
@@ -101,8 +101,8 @@ function createAlarms(scope: Construct, { service, deadLetterQueue }: Watched): 
 
 function createDashboard(scope: Construct, { service, functions }: Watched, alarms: Alarm[]): Dashboard {
   const graph = (title: string, left: IMetric[]): GraphWidget => new GraphWidget({ title, left, width: 8 });
-  const sums = (...names: FigureName[]): Metric[] => names.map((name) => figure(service, name));
-  const rate = (title: string, part: FigureName, ...wholes: FigureName[]): GraphWidget =>
+  const sums = (...names: MetricName[]): Metric[] => names.map((name) => figure(service, name));
+  const rate = (title: string, part: MetricName, ...wholes: MetricName[]): GraphWidget =>
     new GraphWidget({
       title,
       left: [percent(service, title, part, wholes)],

@@ -1,11 +1,11 @@
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
-import type { Invocation } from "../../shared/runtime/services.ts";
+import type { LambdaContext } from "../../shared/runtime/services.ts";
 import { messageOf } from "../../shared/util/errors.ts";
 
 const MAX_STATE_BYTES = 256 * 1024;
 const MAX_CAUSE_LENGTH = 32_768;
 
-export type LambdaHandler = (event: unknown, invocation: Invocation) => Promise<unknown>;
+export type LambdaHandler = (event: unknown, lambda: LambdaContext) => Promise<unknown>;
 export type InvokeOptions = {
   timeoutMs: number;
   hopMs: number;

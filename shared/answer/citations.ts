@@ -11,13 +11,13 @@ const MARK = /(?:(?<=\S) (?=\[\^\w+\](?:[\s.,;:!?]|$)))?(?<!\\)\[\^(s[0-9a-f]{6}
 const FOOTNOTE = /^[ \t>]*(?:[-*+] )?\[\^([^\]\s]+)\][:：].*/gm;
 const MOST_URLS = 10;
 
-/** Whether `checkClaims` could find anything. Evidence can be megabytes, and most texts need none. */
-export function mayClaim(text: string): boolean {
+/** Whether `checkCitations` could find anything. Evidence can be megabytes, and most texts need none. */
+export function mayCite(text: string): boolean {
   return text.includes("[^s") || urlsIn(text).length > 0;
 }
 
 /** Removes source marks that name no source, and notes links that nothing gave. The rest of the text is left as it is. */
-export function checkClaims(text: string, evidence: Evidence): CheckedText {
+export function checkCitations(text: string, evidence: Evidence): CheckedText {
   const prose = withoutCode(text);
   const footnotes = [...prose.matchAll(FOOTNOTE)];
   const defined = new Set([...evidence.sources.map(({ id }) => id), ...footnotes.map(([, label]) => label)]);

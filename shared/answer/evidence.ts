@@ -1,4 +1,4 @@
-import type { Shift } from "../runtime/context.ts";
+import type { HandlerContext } from "../runtime/context.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Turn } from "../store/task-index.ts";
 import { AGENT_PREFIX } from "../task/rounds.ts";
@@ -40,7 +40,7 @@ function isTool({ tool }: StepState): boolean {
   return tool !== "llm" && tool !== "agent" && !tool.startsWith(AGENT_PREFIX);
 }
 
-export async function evidenceOf({ services, journal, turns }: Shift): Promise<Evidence> {
+export async function evidenceOf({ services, journal, turns }: HandlerContext): Promise<Evidence> {
   const { task, rounds, prepared, usage } = journal.state;
   const earlier = await turns();
   const steps = [...journal.state.steps.values()];

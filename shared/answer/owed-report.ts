@@ -1,4 +1,4 @@
-import type { Shift } from "../runtime/context.ts";
+import type { HandlerContext } from "../runtime/context.ts";
 import type { Journal } from "../store/journal.ts";
 import { maskerOf } from "../task/masker.ts";
 import type { ReportFormat } from "../task/schema.ts";
@@ -13,7 +13,7 @@ import type { Outcome } from "./publish.ts";
 /** The plan that makes what the task's `output` still calls for. */
 export type OwedReport = { plan: string; params: JsonObject; notes: string[] };
 
-export async function owedReport({ journal }: Shift, outcome: Outcome): Promise<OwedReport | undefined> {
+export async function owedReport({ journal }: HandlerContext, outcome: Outcome): Promise<OwedReport | undefined> {
   const { task, files } = journal.state;
   const format = task.request.output;
   if (!format) return undefined;

@@ -1,9 +1,9 @@
 import { compileSchema } from "../json-schema/check.ts";
 import { fitToSchema } from "../prompt/metering.ts";
-import { mainAssignment } from "../prompt/objective.ts";
+import { mainObjective } from "../prompt/objective.ts";
 import { transcriptOf } from "../prompt/transcript.ts";
 import { conclude } from "../runtime/conclude.ts";
-import type { Shift } from "../runtime/context.ts";
+import type { HandlerContext } from "../runtime/context.ts";
 import { nextWork } from "../task/next.ts";
 import type { TaskRecord } from "../task/records.ts";
 import { nextRoundNumber, wholeRound } from "../task/rounds.ts";
@@ -11,7 +11,7 @@ import { type Round, threadOf } from "../task/state.ts";
 import { ErrandError } from "../util/errors.ts";
 import type { Json } from "../util/json.ts";
 import { outdatedNotes } from "./basis.ts";
-import { type CheckedText, checkClaims, mayClaim } from "./citations.ts";
+import { type CheckedText, checkCitations, mayCite } from "./citations.ts";
 import { evidenceOf } from "./evidence.ts";
 import { owedReport } from "./owed-report.ts";
 import { judgeFailedWrites } from "./undone-writes.ts";
@@ -21,41 +21,41 @@ export type Outcome = { answer?: string; result?: Json };
 const RESULTS_TOKENS = 3000;
 
 /** Whether all that is left is to write the answer, or to publish it. */
-export function isAnswerDue({ services, journal: { state }, isOver }: Shift): boolean {
+export function isAnswerDue({ services, journal: { state }, isOver }: HandlerContext): boolean {
   return !isOver(state) && nextWork(state, services.clock.now()).kind === "summarize";
 }
 
 /** The round whose answer is all that the task still waits for. */
-export function answeredRound(shift: Shift): Round | undefined {
-  const last = threadOf(shift.journal.state).at(-1);
-  return isAnswerDue(shift) && last?.outcome?.kind === "answer" ? last : undefined;
+export function answeredRound(ctx: HandlerContext): Round | undefined {
+  const last = threadOf(ctx.journal.state).at(-1);
+  return isAnswerDue(ctx) && last?.outcome?.kind === "answer" ? last : undefined;
 }
 
-export async function publishAnswer(shift: Shift, signal: AbortSignal): Promise<void> {
-  const outcome = answeredRound(shift)?.outcome;
+export async function publishAnswer(ctx: HandlerContext, signal: AbortSignal): Promise<void> {
+  const outcome = answeredRound(ctx)?.outcome;
   if (outcome?.kind !== "answer") return;
-  const value = await shift.journal.load(outcome.value);
-  await publish(shift, typeof value === "string" ? { answer: value } : { result: value }, signal);
+  const value = await ctx.journal.load(outcome.value);
+  await publish(ctx, typeof value === "string" ? { answer: value } : { result: value }, signal);
 }
 
 /** Checks what the task has to say, and records it. A report that is still owed is left for Execute to make. */
-export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal): Promise<void> {
-  const { services, journal } = shift;
+export async function publish(ctx: HandlerContext, draft: Outcome, signal: AbortSignal): Promise<void> {
+  const { services, journal } = ctx;
   const thread = threadOf(journal.state);
   const last = thread.at(-1) as Round;
-  const checked = draft.answer === undefined ? undefined : await checkAnswer(shift, draft.answer);
+  const checked = draft.answer === undefined ? undefined : await checkAnswer(ctx, draft.answer);
   const outcome: Outcome = { answer: checked?.markdown, result: draft.result };
   try {
-    outcome.result = await validResult(shift, outcome, thread, signal);
+    outcome.result = await validResult(ctx, outcome, thread, signal);
   } catch (error) {
     if (!(error instanceof ErrandError)) throw error;
     const message =
       error.code === "bad_result" ? error.message : `No result that fits resultSchema could be made. ${error.message}`;
-    return shift.halt({ code: "bad_result", message });
+    return ctx.halt({ code: "bad_result", message });
   }
 
   const verdict = await judgeFailedWrites(journal);
-  const report = verdict.some(({ type }) => type === "fell_short") ? undefined : await owedReport(shift, outcome);
+  const report = verdict.some(({ type }) => type === "fell_short") ? undefined : await owedReport(ctx, outcome);
   const [answer, result, params] = await Promise.all(
     [outcome.answer, outcome.result, report?.params].map((value) =>
       value === undefined ? undefined : journal.store(value),
@@ -64,7 +64,7 @@ export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal)
   const outdated = await outdatedNotes(journal);
   const hide = await journal.hider();
   const publishing = journal.append((state): TaskRecord[] => {
-    if (shift.isOver(state) || state.answered || threadOf(state).length !== thread.length) return [];
+    if (ctx.isOver(state) || state.answered || threadOf(state).length !== thread.length) return [];
     return [
       ...(outcome.answer && !last.streamedAnswer
         ? [{ type: "answer_text", round: last.round, text: hide.text(outcome.answer) } as const]
@@ -80,21 +80,21 @@ export async function publish(shift: Shift, draft: Outcome, signal: AbortSignal)
   await Promise.all([publishing, conclude(services, journal)]);
 }
 
-async function checkAnswer(shift: Shift, text: string): Promise<CheckedText & { inherited: TaskRecord[] }> {
-  const checked = mayClaim(text)
-    ? checkClaims(text, await evidenceOf(shift))
+async function checkAnswer(ctx: HandlerContext, text: string): Promise<CheckedText & { inherited: TaskRecord[] }> {
+  const checked = mayCite(text)
+    ? checkCitations(text, await evidenceOf(ctx))
     : { markdown: text, cited: [], notes: [] };
-  const sources = checked.cited.filter(({ id }) => !shift.journal.state.sources.has(id));
+  const sources = checked.cited.filter(({ id }) => !ctx.journal.state.sources.has(id));
   return { ...checked, inherited: sources.length > 0 ? [{ type: "sources", sources, texts: { json: {} } }] : [] };
 }
 
 async function validResult(
-  shift: Shift,
+  ctx: HandlerContext,
   { answer, result }: Outcome,
   thread: Round[],
   signal: AbortSignal,
 ): Promise<Json | undefined> {
-  const { schema, goal, agent } = mainAssignment(shift);
+  const { schema, goal, agent } = mainObjective(ctx);
   if (!schema) return result;
   if (result !== undefined && thread.at(-1)?.by === "caller") {
     const problem = compileSchema(schema)(result);
@@ -103,10 +103,10 @@ async function validResult(
   }
   const results = async (): Promise<string> => {
     const worked = thread.filter(({ form }) => form !== "answer");
-    return (await transcriptOf(shift.journal, worked, RESULTS_TOKENS)).map(({ content }) => content).join("\n");
+    return (await transcriptOf(ctx.journal, worked, RESULTS_TOKENS)).map(({ content }) => content).join("\n");
   };
   return fitToSchema(
-    shift,
+    ctx,
     result ?? answer ?? null,
     { role: "summary", model: agent?.model, prompt: goal, schema, signal },
     results,

@@ -3,7 +3,7 @@ import type { Tracer } from "@aws-lambda-powertools/tracer";
 import type { Context } from "aws-lambda";
 import { runOfExecution } from "../runtime/executions.ts";
 import type { Services } from "../runtime/services.ts";
-import { hopSchema } from "../runtime/state-input.ts";
+import { stateInputSchema } from "../runtime/state-input.ts";
 import { messageOf } from "../util/errors.ts";
 
 type Handler = (event: unknown, context: Context) => Promise<unknown>;
@@ -16,7 +16,7 @@ export const log: Services["log"] = (level, message, facts = {}) => logger[level
 /** Puts the request and the task on each log line, and the task on the trace. No payload goes to either. */
 export function observed(name: string, handler: Handler): Handler {
   return async (event, context) => {
-    const execution = hopSchema.safeParse(event).data?.execution;
+    const execution = stateInputSchema.safeParse(event).data?.execution;
     const taskId = execution && runOfExecution(execution).taskId;
     logger.addContext(context);
     logger.resetKeys();

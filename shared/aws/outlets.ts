@@ -30,10 +30,10 @@ export function awsOutlets({ machineArn, deadLetterUrl, clientConfig }: Settings
         throw new ErrandError("event_refused", `EventBridge refused it: ${reply.Entries?.[0]?.ErrorCode}.`);
     },
 
-    async putFigures(figures, taskId) {
+    async putMetrics(counts, taskId) {
       const metrics = new Metrics({ namespace: METRIC_NAMESPACE, serviceName: serviceNameOf(machineArn) });
       metrics.addMetadata("taskId", taskId);
-      for (const [name, value] of Object.entries(figures))
+      for (const [name, value] of Object.entries(counts))
         metrics.addMetric(name, name === "WorkTime" ? "Milliseconds" : "Count", value);
       if (metrics.hasStoredMetrics()) metrics.publishStoredMetrics();
     },

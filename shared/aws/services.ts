@@ -58,7 +58,7 @@ function lazyOutlets({
   }
   return {
     putEvent: async (notice, signal) => (await outlets()).putEvent(notice, signal),
-    putFigures: async (figures, taskId) => (await outlets()).putFigures(figures, taskId),
+    putMetrics: async (counts, taskId) => (await outlets()).putMetrics(counts, taskId),
     deadLetter: async (body, reason) => (await outlets()).deadLetter(body, reason),
   };
 }

@@ -4,7 +4,7 @@ import { StatementSplitter } from "./split.ts";
 import { callSites, UniqueNames } from "./steps.ts";
 import {
   assignmentOf,
-  type Call,
+  type CallNode,
   children,
   isFunction,
   lineOf,
@@ -33,7 +33,7 @@ function readableStatements(text: string): ParsedStatement[] {
   return statements;
 }
 
-function toolOf(call: Call, scopes: Scopes): string | undefined {
+function toolOf(call: CallNode, scopes: Scopes): string | undefined {
   const looksLikeTool = (name: string): boolean =>
     isLanguageCall(name) ||
     scopes.missingTool(call) !== undefined ||

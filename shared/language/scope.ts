@@ -1,7 +1,7 @@
 import { ITERATING_METHODS, PLAN_GLOBALS } from "./globals.ts";
 import {
   assignmentOf,
-  type Call,
+  type CallNode,
   children,
   dottedName,
   type FunctionNode,
@@ -79,7 +79,7 @@ export class Scopes {
   }
 
   /** For a call that is not to a known tool, the tool it must have meant, as nothing else has that name. */
-  missingTool(call: Call): string | undefined {
+  missingTool(call: CallNode): string | undefined {
     const binding = this.bindingOf(call.callee);
     const namedAfterIt = binding?.values[0] === call;
     // `rows.map(…)` on a misspelt variable is better reported as that, when the plan runs.
@@ -99,7 +99,7 @@ export class Scopes {
   }
 
   /** A variable may share a tool's name. A call then means the tool, unless the variable can be a function. */
-  toolCalled(call: Call, isTool: (name: string) => boolean): string | undefined {
+  toolCalled(call: CallNode, isTool: (name: string) => boolean): string | undefined {
     const name = this.toolName(call.callee);
     const binding = this.bindingOf(rootOf(call.callee));
     if (name === undefined || !binding) return undefined;

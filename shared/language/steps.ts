@@ -1,7 +1,7 @@
 import { PROMISE_METHODS } from "./globals.ts";
 import {
   assignmentOf,
-  type Call,
+  type CallNode,
   children,
   dottedName,
   isFunction,
@@ -13,7 +13,7 @@ import {
 } from "./syntax.ts";
 
 export type CallSite = {
-  call: Call;
+  call: CallNode;
   /** The variable that takes its result. */
   variable?: string;
   title?: string;

@@ -4,7 +4,7 @@ import type { Statement } from "./types.ts";
 
 export type Node = AnyNode;
 export type NodeOf<Type extends Node["type"]> = Extract<Node, { type: Type }>;
-export type Call = NodeOf<"CallExpression">;
+export type CallNode = NodeOf<"CallExpression">;
 export type FunctionNode = NodeOf<"FunctionDeclaration" | "FunctionExpression" | "ArrowFunctionExpression">;
 
 /** The parts of acorn's plugin interface that read one statement and show the token after it. */
@@ -169,7 +169,7 @@ export function spelledKeys(root: Node): string[] {
   return [...keys];
 }
 
-export function methodName(call: Call): string | undefined {
+export function methodName(call: CallNode): string | undefined {
   return call.callee.type === "MemberExpression" ? keyName(call.callee) : undefined;
 }
 

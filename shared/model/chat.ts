@@ -13,10 +13,10 @@ import { estimateTokens } from "./tokens.ts";
 import type { AssistantMessage } from "./types.ts";
 
 /** `endsAt` is on the `performance.now()` clock. `hasDelivered` says whether `onText` has been called. */
-export type Call = { services: ModelServices; ask: Ask; endsAt: number; hasDelivered(): boolean };
+export type ChatAttempt = { services: ModelServices; ask: Ask; endsAt: number; hasDelivered(): boolean };
 
 /** One endpoint's answer, after any retries. */
-export async function chatWith(endpoint: Endpoint, given: Call): Promise<AssistantMessage> {
+export async function chatWith(endpoint: Endpoint, given: ChatAttempt): Promise<AssistantMessage> {
   const call = { ...given, endsAt: Math.min(given.endsAt, performance.now() + endpoint.totalSeconds * 1000) };
   const { services, ask, hasDelivered } = call;
   const connection = await connect(endpoint, services.secrets);
@@ -40,7 +40,7 @@ export async function chatWith(endpoint: Endpoint, given: Call): Promise<Assista
 }
 
 /** Sends the request again without each thing that the server refuses. Each change is tried once, so this ends. */
-async function negotiate(connection: Connection, call: Call, thinkLess: boolean): Promise<Reply> {
+async function negotiate(connection: Connection, call: ChatAttempt, thinkLess: boolean): Promise<Reply> {
   const { endpoint } = connection;
   const found: Quirk[] = [];
   for (;;) {
@@ -61,7 +61,7 @@ async function negotiate(connection: Connection, call: Call, thinkLess: boolean)
   }
 }
 
-async function receive(connection: Connection, call: Call, body: JsonObject, reply: Reply): Promise<void> {
+async function receive(connection: Connection, call: ChatAttempt, body: JsonObject, reply: Reply): Promise<void> {
   const { signal } = call.ask;
   signal?.throwIfAborted();
   const deadlines = new Deadlines(connection.endpoint, call.endsAt, signal);
@@ -91,7 +91,7 @@ async function* untilBroken(chunks: AsyncIterable<unknown>, isFinished: () => bo
   }
 }
 
-function reportUsage(endpoint: Endpoint, { ask, services }: Call, body: JsonObject, { raw }: Reply): void {
+function reportUsage(endpoint: Endpoint, { ask, services }: ChatAttempt, body: JsonObject, { raw }: Reply): void {
   const sent = estimateTokens(JSON.stringify([body.messages, body.tools]));
   const { inputTokens = sent, outputTokens = estimateTokens(raw.written) } = raw.usage;
   ask.onUsage?.({ inputTokens, outputTokens });

@@ -47,12 +47,12 @@ function enforceable(schema: JsonObject, simple: JsonObject): JsonObject | undef
     : undefined;
 }
 
-type Reading = { value: Json } | { problem: string };
+type ParsedReply = { value: Json } | { problem: string };
 
-function read(content: string, wrapped: boolean, check: SchemaCheck): Reading {
+function read(content: string, wrapped: boolean, check: SchemaCheck): ParsedReply {
   const whole = parseJson(content.trim().replace(/^```\w*|```$/g, ""));
   const candidates = whole === undefined ? [...jsonValuesIn(content)].filter((value) => value !== undefined) : [whole];
-  const readings = candidates.map((candidate): Reading => {
+  const readings = candidates.map((candidate): ParsedReply => {
     const value = wrapped && isObject(candidate) && candidate.value !== undefined ? candidate.value : candidate;
     const problem = check(value);
     if (!problem) return { value };

@@ -1,6 +1,6 @@
 import { MAX_CALL_SECONDS } from "../config/models.ts";
 import { ErrandError } from "../util/errors.ts";
-import { type Call, chatWith } from "./chat.ts";
+import { type ChatAttempt, chatWith } from "./chat.ts";
 import { defaultKey } from "./connection.ts";
 import { createEmbedder } from "./embedder.ts";
 import { endpointFor, labelOf, type ModelServices, namedEndpoint } from "./endpoint.ts";
@@ -55,7 +55,7 @@ async function chat(services: ModelServices, given: Ask, endsAt: number): Promis
     delivered = true;
     given.onText?.(delta);
   };
-  const call: Call = {
+  const call: ChatAttempt = {
     services,
     ask: { ...given, onText: given.onText && onText },
     endsAt,

@@ -3,11 +3,11 @@ import type { ToolSpec } from "../config/tool.ts";
 import { namedEndpoint } from "../model/endpoint.ts";
 import type { Models } from "../model/types.ts";
 import type { Services } from "../runtime/services.ts";
-import { createRouter, type Routable, type Router } from "../search/search-index.ts";
+import { createSearchIndex, type Searchable, type SearchIndex } from "../search/search-index.ts";
 import { readJson } from "../store/values.ts";
 import { messageOf } from "../util/errors.ts";
 
-export type Catalogue = { tools: Map<string, ToolSpec>; router: Router<ToolSpec> };
+export type Catalogue = { tools: Map<string, ToolSpec>; index: SearchIndex<ToolSpec> };
 
 /** Holds the blob key of the MCP tools that Execute listed last. */
 export const LATEST_MCP_CATALOGUE = { pk: "CATALOGUE", sk: "LATEST" };
@@ -26,11 +26,11 @@ function embedderOf(services: Services): Models["embedder"] {
   return endpoint && { name: endpoint.model, embed };
 }
 
-export function routerOver<T extends Routable>(services: Services, items: T[]): Router<T> {
+export function indexOver<T extends Searchable>(services: Services, items: T[]): SearchIndex<T> {
   const embedder = embedderOf(services);
   const onError = (error: unknown): void =>
     services.log("warn", "Routing fell back to keywords", { error: messageOf(error) });
-  return createRouter(items, embedder && { embedder, blobs: services.blobs, onError });
+  return createSearchIndex(items, embedder && { embedder, blobs: services.blobs, onError });
 }
 
 /** The manifest's tools, with the MCP tools that Execute stored under `mcpKey`. */
@@ -38,7 +38,7 @@ export async function catalogueOf(services: Services, mcpKey?: string): Promise<
   const { manifest } = services;
   const build = (tools: ToolSpec[]): Catalogue => ({
     tools: new Map(tools.map((tool) => [tool.name, tool])),
-    router: routerOver(services, tools),
+    index: indexOver(services, tools),
   });
   if (mcpKey === undefined) {
     const catalogue = plainCatalogues.get(manifest) ?? build(manifest.tools);

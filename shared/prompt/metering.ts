@@ -1,6 +1,6 @@
 import { modelsOf } from "../model/models.ts";
 import type { Message, ModelTarget, TokenUsage } from "../model/types.ts";
-import type { Shift } from "../runtime/context.ts";
+import type { HandlerContext } from "../runtime/context.ts";
 import { modelLimitReached } from "../task/budget.ts";
 import { ErrandError } from "../util/errors.ts";
 import { type Json, type JsonObject, parseExactJson } from "../util/json.ts";
@@ -8,7 +8,7 @@ import { asText } from "../util/text.ts";
 
 /** Counts the tokens of one model call whose first request has been counted. A further request counts as a call. */
 export function meter(
-  { journal }: Shift,
+  { journal }: HandlerContext,
   round?: number,
 ): { onUsage(usage: TokenUsage): void; record(): Promise<unknown> } {
   const requests: TokenUsage[] = [];
@@ -25,14 +25,14 @@ export function meter(
 type Question = ModelTarget & { prompt: string; context?: Json; schema?: JsonObject; signal: AbortSignal };
 
 /** One model call with no tools, under the task's budget. */
-export async function askOnce(shift: Shift, { prompt, context, schema, ...target }: Question): Promise<Json> {
-  const { services, journal } = shift;
+export async function askOnce(ctx: HandlerContext, { prompt, context, schema, ...target }: Question): Promise<Json> {
+  const { services, journal } = ctx;
   const counted = await journal.append((state) =>
-    shift.isOver(state) || modelLimitReached(state) ? [] : [{ type: "usage", modelCalls: 1 }],
+    ctx.isOver(state) || modelLimitReached(state) ? [] : [{ type: "usage", modelCalls: 1 }],
   );
   if (counted.length === 0) {
     const limit = modelLimitReached(journal.state);
-    if (limit) await shift.halt(limit);
+    if (limit) await ctx.halt(limit);
     throw new ErrandError("stopped", "The task was stopped.");
   }
 
@@ -52,7 +52,7 @@ export async function askOnce(shift: Shift, { prompt, context, schema, ...target
     { role: "user" as const, content: prompt + data },
   ].map(({ role, content }) => ({ role, content: hide.text(content) }));
 
-  const { onUsage, record } = meter(shift);
+  const { onUsage, record } = meter(ctx);
   const models = modelsOf(services);
   try {
     const request = { ...target, messages, onUsage };
@@ -64,7 +64,7 @@ export async function askOnce(shift: Shift, { prompt, context, schema, ...target
 
 /** A value that fits the schema: the answer itself if it does, else what the model makes of it. */
 export async function fitToSchema(
-  shift: Shift,
+  ctx: HandlerContext,
   answer: Json,
   question: Omit<Question, "context"> & { schema: JsonObject },
   readResults?: () => Promise<string>,
@@ -73,15 +73,15 @@ export async function fitToSchema(
   const check = compileSchema(question.schema);
   const candidates = typeof answer === "string" ? readingsOf(answer) : [answer];
   const fitting = candidates.find((candidate) => check(candidate) === undefined);
-  const hasModel = modelsOf(shift.services).describe(question) !== undefined;
+  const hasModel = modelsOf(ctx.services).describe(question) !== undefined;
   // A model's prose fits a schema that asks for a string without being the value that was asked for.
   const mayBeProse =
-    typeof answer === "string" && fitting === answer && /\s/.test(answer) && shift.journal.state.usage.modelCalls > 0;
+    typeof answer === "string" && fitting === answer && /\s/.test(answer) && ctx.journal.state.usage.modelCalls > 0;
   if (fitting !== undefined && !(mayBeProse && hasModel)) return fitting;
   if (!hasModel) throw new ErrandError("bad_result", `The result does not fit its schema: ${check(candidates[0])}`);
   const prompt = `Give the answer to this request as JSON, using only the data.\nRequest: ${question.prompt}`;
   const results = await readResults?.();
-  return askOnce(shift, { ...question, prompt, context: { answer, ...(results && { results }) } });
+  return askOnce(ctx, { ...question, prompt, context: { answer, ...(results && { results }) } });
 }
 
 /** Text such as "1.10" is read as a number only if it cannot stay text, since the number is written another way. */

@@ -1,10 +1,10 @@
 import type { AgentSettings } from "../config/config.ts";
-import type { Shift } from "../runtime/context.ts";
+import type { HandlerContext } from "../runtime/context.ts";
 import { goalOf } from "../task/state.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 
 /** What a thread of rounds is to achieve: the task's goal, or that of one `agent` step. */
-export type Assignment = {
+export type Objective = {
   parent?: string;
   goal: string;
   context?: Json;
@@ -13,7 +13,7 @@ export type Assignment = {
   toolLists: string[][];
 };
 
-export function mainAssignment({ services, journal }: Shift): Assignment {
+export function mainObjective({ services, journal }: HandlerContext): Objective {
   const { task } = journal.state;
   const { agent, params, resultSchema } = task.request;
   return {

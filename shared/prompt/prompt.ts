@@ -1,5 +1,5 @@
 import type { Message } from "../model/types.ts";
-import type { Shift } from "../runtime/context.ts";
+import type { HandlerContext } from "../runtime/context.ts";
 import { filesAtHand, sourcesAtHand } from "../runtime/conversation.ts";
 import type { Turn } from "../store/task-index.ts";
 import { planDenial } from "../task/policy.ts";
@@ -8,15 +8,15 @@ import { asText } from "../util/text.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { clipToTokens, fairShare, tokensIn } from "./fit.ts";
 import { type Style, systemPrompt } from "./instructions.ts";
-import type { Assignment } from "./objective.ts";
+import type { Objective } from "./objective.ts";
 import { CUT_MARK } from "./results.ts";
-import { type NativeTool, nativeForm, type Offer, offerTools } from "./tool-selection.ts";
+import { type NativeTool, nativeForm, selectTools, type ToolSelection } from "./tool-selection.ts";
 import { tokensInMessages, transcriptOf } from "./transcript.ts";
 
 export type Prompt = { messages: Message[]; tools?: NativeTool[]; tokens: number };
-type Setting = { style: Style; catalogue: Catalogue; windowTokens: number; mayAskForMore: boolean };
+type PromptOptions = { style: Style; catalogue: Catalogue; windowTokens: number; mayAskForMore: boolean };
 
-const NO_TOOLS: Offer = { shown: [], named: [] };
+const NO_TOOLS: ToolSelection = { shown: [], named: [] };
 const CLOSING_TOKENS = 150;
 
 /** What a model that was asked only to answer says when it needs the planner again. */
@@ -24,38 +24,38 @@ export const MORE_WORK = "MORE";
 
 /** One request, inside the model's context. The goal and the latest plan always stay. */
 export async function buildPrompt(
-  shift: Shift,
-  assignment: Assignment,
+  ctx: HandlerContext,
+  objective: Objective,
   thread: Round[],
-  setting: Setting,
+  setting: PromptOptions,
 ): Promise<Prompt> {
-  const { services, journal } = shift;
+  const { services, journal } = ctx;
   const { style, catalogue, windowTokens } = setting;
   const native = style === "steps";
-  const turns = await shift.turns();
-  const offer =
-    style === "answer" ? NO_TOOLS : await offerTools(shift, catalogue, assignment, thread, { native, windowTokens });
+  const turns = await ctx.turns();
+  const selection =
+    style === "answer" ? NO_TOOLS : await selectTools(ctx, catalogue, objective, thread, { native, windowTokens });
   const system: Message = {
     role: "system",
-    content: systemPrompt(style, services.clock.now(), offer, [
-      ...houseRules(shift, assignment),
-      style !== "answer" && briefings(shift, offer),
-      describeFiles(shift, turns, style, windowTokens * 0.25),
-      describeSources(shift, turns, windowTokens * 0.08),
+    content: systemPrompt(style, services.clock.now(), selection, [
+      ...houseRules(ctx, objective),
+      style !== "answer" && briefings(ctx, selection),
+      describeFiles(ctx, turns, style, windowTokens * 0.25),
+      describeSources(ctx, turns, windowTokens * 0.08),
     ]),
   };
   const hide = await journal.hider();
-  const hidden = { ...assignment, context: hide.value(assignment.context) };
-  const goal: Message = { role: "user", content: describeGoal(shift, hidden, style, windowTokens * 0.4) };
+  const hidden = { ...objective, context: hide.value(objective.context) };
+  const goal: Message = { role: "user", content: describeGoal(ctx, hidden, style, windowTokens * 0.4) };
   const toolTokens = (tools: NativeTool[]): number =>
     native ? tokensIn(JSON.stringify(tools.map((tool) => ({ type: "function", function: tool })))) : 0;
-  const shown = offer.shown.map(nativeForm);
+  const shown = selection.shown.map(nativeForm);
 
   const room = windowTokens - tokensInMessages([system, goal]) - toolTokens(shown) - CLOSING_TOKENS;
-  const past = assignment.parent === undefined ? pastMessages(shift, turns) : [];
+  const past = objective.parent === undefined ? pastMessages(ctx, turns) : [];
   const transcript = await transcriptOf(journal, thread, room - Math.min(tokensInMessages(past), room * 0.25));
   const history = latestWithin(past, room - tokensInMessages(transcript));
-  const closing = closingWords(thread, setting, offer);
+  const closing = closingWords(thread, setting, selection);
   const messages = joinNeighbours([
     system,
     ...history,
@@ -65,7 +65,7 @@ export async function buildPrompt(
   ]);
 
   const wasCut = transcript.some(({ content }) => content.includes(CUT_MARK));
-  const extras = [wasCut && "read_result", assignment.parent === undefined && "ask"].flatMap(
+  const extras = [wasCut && "read_result", objective.parent === undefined && "ask"].flatMap(
     (name) => (name && catalogue.tools.get(name)) || [],
   );
   const tools = native ? [...shown, ...extras.map(nativeForm)] : undefined;
@@ -77,8 +77,8 @@ export async function buildPrompt(
 }
 
 function houseRules(
-  { services: { manifest }, journal: { state } }: Shift,
-  { agent }: Assignment,
+  { services: { manifest }, journal: { state } }: HandlerContext,
+  { agent }: Objective,
 ): (string | undefined)[] {
   const procedures = manifest.procedures.filter(({ name }) => state.shortlist?.procedures.includes(name));
   return [
@@ -89,26 +89,26 @@ function houseRules(
   ];
 }
 
-function briefings({ journal: { state } }: Shift, { shown }: Offer): string {
+function briefings({ journal: { state } }: HandlerContext, { shown }: ToolSelection): string {
   return [...new Set(shown.flatMap(({ name }) => state.prepared?.briefings[name] ?? []))].join("\n");
 }
 
-function describeFiles({ journal }: Shift, turns: Turn[], style: Style, room: number): string | false {
+function describeFiles({ journal }: HandlerContext, turns: Turn[], style: Style, room: number): string | false {
   const files = filesAtHand(journal.state, turns).slice(-Math.max(1, Math.floor(room / 30)));
   const lines = files.map(({ name, profile }) => (style !== "answer" && profile) || name);
   const cap = fairShare(lines.map(tokensIn), room);
   return files.length > 0 && ["Files:", ...lines.map((line) => clipToTokens(line, Math.min(cap, room)))].join("\n");
 }
 
-function describeSources({ journal }: Shift, turns: Turn[], room: number): string | false {
+function describeSources({ journal }: HandlerContext, turns: Turn[], room: number): string | false {
   const sources = sourcesAtHand(journal.state, turns).reverse();
   const list = sources.map(({ id, title }) => `[^${id}] ${title.slice(0, 60)}`).join("\n");
   return sources.length > 0 && `Cite a source right after the fact, by its mark:\n${clipToTokens(list, room)}`;
 }
 
 function describeGoal(
-  { journal }: Shift,
-  { goal, context, schema, parent }: Assignment,
+  { journal }: HandlerContext,
+  { goal, context, schema, parent }: Objective,
   style: Style,
   room: number,
 ): string {
@@ -126,7 +126,7 @@ function describeGoal(
     .join("\n\n");
 }
 
-function pastMessages({ journal }: Shift, turns: Turn[]): Message[] {
+function pastMessages({ journal }: HandlerContext, turns: Turn[]): Message[] {
   const said = turns.flatMap(({ goal, calls, answer }): Message[] => [
     { role: "user", content: goal },
     ...(calls ? [{ role: "user", content: calls } as const] : []),
@@ -148,7 +148,11 @@ function latestWithin(messages: Message[], room: number): Message[] {
   return kept.slice(0, kept.findLastIndex(({ role }) => role === "user") + 1).reverse();
 }
 
-function closingWords(thread: Round[], { style, mayAskForMore }: Setting, offer: Offer): string | undefined {
+function closingWords(
+  thread: Round[],
+  { style, mayAskForMore }: PromptOptions,
+  selection: ToolSelection,
+): string | undefined {
   const last = thread.findLast((round) => round.reply ?? round.outcome);
   if (!last || style === "steps") return undefined;
   if (planDenial(thread))
@@ -157,7 +161,9 @@ function closingWords(thread: Round[], { style, mayAskForMore }: Setting, offer:
     return mayAskForMore
       ? `Now answer me. If more tool calls are needed first, reply only ${MORE_WORK}.`
       : "Now answer me.";
-  const otherwise = offer.hasFailTool ? "tell me what cannot be done" : "the plan fail(reason) if it cannot be done";
+  const otherwise = selection.hasFailTool
+    ? "tell me what cannot be done"
+    : "the plan fail(reason) if it cannot be done";
   return failureOfRound(last)
     ? `Send a corrected plan, or ${otherwise}. Finished steps are kept, and their variables are still set.`
     : "Now answer me in words. Send another plan only if more is needed; these variables are still set.";

@@ -13,7 +13,7 @@ import { suggestNames } from "../util/near-names.ts";
 import { MORE_WORK } from "./prompt.ts";
 import type { ReplyRecorder } from "./reply-recorder.ts";
 
-export type Reading = {
+export type ReplyContext = {
   round: number;
   toolNames: Set<string>;
   /** Those of `toolNames` that are worth naming to a model that called some other. */
@@ -32,9 +32,9 @@ export async function sealReply(
   journal: Journal,
   recorder: ReplyRecorder,
   given: AssistantMessage,
-  reading: Reading,
+  replyContext: ReplyContext,
 ): Promise<void> {
-  const { round, toolNames, suggestible, variables, mayCall } = reading;
+  const { round, toolNames, suggestible, variables, mayCall } = replyContext;
   const seal = async (form: "plan" | "calls" | "answer", reply: AssistantMessage): Promise<TaskRecord> => ({
     type: "round_sealed",
     round,
@@ -60,7 +60,7 @@ export async function sealReply(
     checkPlaceholders(plan, (await journal.redact()).names, isTool);
     recorder.record(await seal("plan", { role: "assistant", content: message.content }));
   } else if (message.calls?.length) {
-    const calls = message.calls.map((call) => resolveCall(call, reading));
+    const calls = message.calls.map((call) => resolveCall(call, replyContext));
     if (calls.every((call) => call.malformed)) {
       throw new ErrandError("bad_call", calls.map((call) => call.malformed).join(" "), {
         cause: { ...message, calls },
@@ -98,7 +98,7 @@ function isMeantAsPlan(prose: string, toolNames: Set<string>): boolean {
   return PLAN_ENDING.test(prose) && [...toolNames].some((name) => prose.includes(`${name}({`));
 }
 
-function resolveCall(call: ModelCall, { toolNames, suggestible }: Reading): ModelCall {
+function resolveCall(call: ModelCall, { toolNames, suggestible }: ReplyContext): ModelCall {
   if (call.malformed || toolNames.has(call.name)) return call;
   const name = [...toolNames].find((known) => aliasOf(known) === call.name);
   return name

@@ -1,7 +1,7 @@
 import { type ReplyPart, ReplyReader } from "../language/reply.ts";
 import { StatementSplitter } from "../language/split.ts";
 import type { Statement } from "../language/types.ts";
-import type { Shift } from "../runtime/context.ts";
+import type { HandlerContext } from "../runtime/context.ts";
 import type { TaskRecord } from "../task/records.ts";
 import { statementsRecord } from "../task/rounds.ts";
 import { roundOf } from "../task/state.ts";
@@ -22,7 +22,7 @@ export class ReplyRecorder {
   prose = "";
   /** Undefined until a plan's fence opens. */
   plan?: string;
-  private readonly shift: Shift;
+  private readonly ctx: HandlerContext;
   private readonly round: number;
   private readonly options: Options;
   private readonly reader = new ReplyReader();
@@ -32,8 +32,8 @@ export class ReplyRecorder {
   private proseSentAt = 0;
   private broken = false;
 
-  constructor(shift: Shift, round: number, options: Options) {
-    this.shift = shift;
+  constructor(ctx: HandlerContext, round: number, options: Options) {
+    this.ctx = ctx;
     this.round = round;
     this.options = options;
   }
@@ -52,13 +52,13 @@ export class ReplyRecorder {
     const text = this.prose.slice(this.proseSent);
     if (!text || !this.options.streamsAnswer) return;
     this.proseSent = this.prose.length;
-    this.proseSentAt = this.shift.services.clock.now();
+    this.proseSentAt = this.ctx.services.clock.now();
     this.record({ type: "answer_text", round: this.round, text });
   }
 
   /** Appends only while the round is open, so a writer that was given up for dead adds nothing. */
   record(...records: TaskRecord[]): void {
-    const append = this.shift.journal.append((state) => {
+    const append = this.ctx.journal.append((state) => {
       // After a lost append, later statements would make another plan than the one that the model wrote.
       const isWhole = !this.broken || records[0]?.type === "round_abandoned";
       return isWhole && roundOf(state, this.round).status === "open" ? records : [];
@@ -76,7 +76,7 @@ export class ReplyRecorder {
   private take(part: ReplyPart): void {
     if (part.kind === "prose") {
       this.prose += part.text;
-      const isDue = this.shift.services.clock.now() - this.proseSentAt >= TEXT_EVERY_MS;
+      const isDue = this.ctx.services.clock.now() - this.proseSentAt >= TEXT_EVERY_MS;
       if (isDue && this.prose.length > this.options.holdBack) this.sendProse();
       return;
     }

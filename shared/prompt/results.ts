@@ -5,7 +5,7 @@ import { asText, clip } from "../util/text.ts";
 import { fairShare, openingWithin, tokensIn } from "./fit.ts";
 
 /** One thing that a round produced, as the model reads it. `name` is what `read_result` knows it by. */
-export type Finding = {
+export type ResultText = {
   name: string;
   text: string;
   tokens: number;
@@ -45,20 +45,20 @@ export async function textForModel(journal: Journal, stored: Stored, notes = new
 }
 
 /** With `whole` false, a value stored by reference is not loaded. */
-export async function findingsOf(journal: Journal, round: Round, whole: boolean): Promise<Finding[]> {
+export async function resultsOf(journal: Journal, round: Round, whole: boolean): Promise<ResultText[]> {
   const hide = await journal.hider();
-  const finding = (name: string, text: string, more?: Partial<Finding>): Finding => ({
+  const finding = (name: string, text: string, more?: Partial<ResultText>): ResultText => ({
     name,
     text,
     tokens: tokensIn(text),
     ...more,
   });
-  const ofValue = async (name: string, stored: Stored, line?: number): Promise<Finding> => {
+  const ofValue = async (name: string, stored: Stored, line?: number): Promise<ResultText> => {
     if (!whole && "blob" in stored) return finding(name, hide.text(stored.preview), { line, isPreview: true });
     const notes = new Set<string>();
     return finding(name, await textForModel(journal, stored, notes), { line, notes });
   };
-  const ofStep = ({ id, output, error, line }: StepState): Promise<Finding> | Finding =>
+  const ofStep = ({ id, output, error, line }: StepState): Promise<ResultText> | ResultText =>
     output
       ? ofValue(id, output, line)
       : finding(id, error ? `Error (${error.code}): ${clip(hide.text(error.message), 1500)}` : "Not run.", { line });
@@ -79,12 +79,12 @@ export async function findingsOf(journal: Journal, round: Round, whole: boolean)
   ]);
 }
 
-export function sizeOf(findings: Finding[]): number {
+export function sizeOf(findings: ResultText[]): number {
   return findings.reduce((sum, { name, tokens }) => sum + tokens + name.length / 2 + 3, 0);
 }
 
 /** Cuts the longest findings until all fit, each saying where to read on. Of too many, the last are left out. */
-export function fitFindings(findings: Finding[], room: number): { kept: Finding[]; leftOut: number } {
+export function fitResults(findings: ResultText[], room: number): { kept: ResultText[]; leftOut: number } {
   const fitsWhole = sizeOf(findings) <= room;
   const kept = fitsWhole
     ? findings
@@ -99,7 +99,7 @@ export function fitFindings(findings: Finding[], room: number): { kept: Finding[
   return { kept: kept.map((finding) => cut(finding, cap)), leftOut: findings.length - kept.length };
 }
 
-function cut(finding: Finding, cap: number): Finding {
+function cut(finding: ResultText, cap: number): ResultText {
   if (finding.tokens <= cap && !finding.isPreview) return finding;
   const opening = openingWithin(finding.text, Math.min(finding.tokens, cap - CUT_NOTE_TOKENS));
   const rest = `${CUT_MARK}${JSON.stringify({ name: finding.name, from: finding.isPreview ? 0 : opening.length })})`;

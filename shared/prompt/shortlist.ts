@@ -1,10 +1,10 @@
 import type { ToolSpec } from "../config/tool.ts";
-import type { Shift } from "../runtime/context.ts";
+import type { HandlerContext } from "../runtime/context.ts";
 import { listWorkflows } from "../store/workflows.ts";
 import type { Shortlist } from "../task/records.ts";
 import { isAllowed } from "../task/rounds.ts";
 import { goalOf } from "../task/state.ts";
-import { type Catalogue, catalogueOf, routerOver } from "./catalogue.ts";
+import { type Catalogue, catalogueOf, indexOver } from "./catalogue.ts";
 
 const ROUTED_TOOLS = 10;
 const ROUTED_WORKFLOWS = 3;
@@ -17,11 +17,11 @@ export function isOffered(tool: ToolSpec, toolLists: string[][]): boolean {
 export async function routeTools(catalogue: Catalogue, query: string, toolLists: string[][]): Promise<ToolSpec[]> {
   const competes = (tool: ToolSpec): boolean =>
     isOffered(tool, toolLists) && tool.shown !== "always" && tool.shown !== "with_files";
-  return catalogue.router.search(query, ROUTED_TOOLS, competes);
+  return catalogue.index.search(query, ROUTED_TOOLS, competes);
 }
 
 /** What the planner should be shown for a new task. No model is called. */
-export async function shortlistFor({ services, journal, turns }: Shift): Promise<Shortlist> {
+export async function shortlistFor({ services, journal, turns }: HandlerContext): Promise<Shortlist> {
   const { task } = journal.state;
   const [catalogue, workflows, earlier] = await Promise.all([
     catalogueOf(services),
@@ -37,8 +37,8 @@ export async function shortlistFor({ services, journal, turns }: Shift): Promise
   const procedures = services.manifest.procedures.map(({ name, when }) => ({ name, description: when }));
   const [tools, pickedWorkflows, pickedProcedures] = await Promise.all([
     routeTools(catalogue, query, task.toolLists),
-    routerOver(services, saved).search(query, ROUTED_WORKFLOWS),
-    routerOver(services, procedures).search(query, ROUTED_PROCEDURES),
+    indexOver(services, saved).search(query, ROUTED_WORKFLOWS),
+    indexOver(services, procedures).search(query, ROUTED_PROCEDURES),
   ]);
   return {
     tools: tools.map(({ name }) => name),

@@ -1,6 +1,6 @@
 import type { ToolSpec } from "../config/tool.ts";
 import { estimateTokens } from "../model/tokens.ts";
-import type { Shift } from "../runtime/context.ts";
+import type { HandlerContext } from "../runtime/context.ts";
 import { filesAtHand } from "../runtime/conversation.ts";
 import { LOAD_TABLE, mayHaveTables } from "../runtime/table-loads.ts";
 import { AGENT_PREFIX } from "../task/rounds.ts";
@@ -8,12 +8,12 @@ import { failureOfRound, type Round, stepsOf } from "../task/state.ts";
 import { signatureOf } from "../tools/signature.ts";
 import { shorten } from "../util/shorten.ts";
 import type { Catalogue } from "./catalogue.ts";
-import type { Assignment } from "./objective.ts";
+import type { Objective } from "./objective.ts";
 import { isOffered, routeTools } from "./shortlist.ts";
 import { savedWorkflowSpecs } from "./workflow-spec.ts";
 
 /** The tools that one request shows in full, and the built-ins that it only names. */
-export type Offer = { shown: ToolSpec[]; named: ToolSpec[]; hasFailTool?: boolean };
+export type ToolSelection = { shown: ToolSpec[]; named: ToolSpec[]; hasFailTool?: boolean };
 
 export type NativeTool = Pick<ToolSpec, "name" | "description" | "parameters">;
 
@@ -23,22 +23,22 @@ const WHOLE_CATALOGUE = { tools: 30, tokens: 2500 };
 const ROUTED_TOKENS = 1400;
 const DESCRIPTION_BYTES = 1000;
 
-export async function offerTools(
-  shift: Shift,
+export async function selectTools(
+  ctx: HandlerContext,
   catalogue: Catalogue,
-  assignment: Assignment,
+  objective: Objective,
   thread: Round[],
   room: Room,
-): Promise<Offer> {
-  const { state } = shift.journal;
-  const { toolLists, parent } = assignment;
+): Promise<ToolSelection> {
+  const { state } = ctx.journal;
+  const { toolLists, parent } = objective;
   const fits = (tool: ToolSpec): boolean =>
     isOffered(tool, toolLists) && !(parent !== undefined && tool.name.startsWith(AGENT_PREFIX));
   const offered = [...catalogue.tools.values(), ...savedWorkflowSpecs(state)].filter(fits);
-  const files = filesAtHand(state, await shift.turns());
+  const files = filesAtHand(state, await ctx.turns());
   const hasFiles = files.length > 0;
-  const routed = (await routedTools(shift, catalogue, assignment, thread)).filter(fits);
-  const hasUrl = /https?:\/\//.test(assignment.goal);
+  const routed = (await routedTools(ctx, catalogue, objective, thread)).filter(fits);
+  const hasUrl = /https?:\/\//.test(objective.goal);
   const mayResearch = hasFiles || hasUrl || offered.some(({ name }) => name === "db_query");
   const builtins = offered.filter(
     (tool) =>
@@ -75,17 +75,17 @@ export function nativeForm({ name, description, parameters }: ToolSpec): NativeT
 
 /** Best first: what the model last searched for or used, then what the router finds for where the work stands. */
 async function routedTools(
-  shift: Shift,
+  ctx: HandlerContext,
   catalogue: Catalogue,
-  assignment: Assignment,
+  objective: Objective,
   thread: Round[],
 ): Promise<ToolSpec[]> {
-  const { journal } = shift;
+  const { journal } = ctx;
   const { state } = journal;
   const byName = (names: string[]): ToolSpec[] => names.flatMap((name) => catalogue.tools.get(name) ?? []);
-  const shortlisted = assignment.parent === undefined ? byName(state.shortlist?.tools ?? []) : [];
+  const shortlisted = objective.parent === undefined ? byName(state.shortlist?.tools ?? []) : [];
   const last = thread.at(-1);
-  if (!last && assignment.parent === undefined && !state.prepared?.catalogue) return shortlisted;
+  if (!last && objective.parent === undefined && !state.prepared?.catalogue) return shortlisted;
 
   const steps = thread.flatMap((round) => stepsOf(state, round)).reverse();
   const searches = steps
@@ -93,9 +93,9 @@ async function routedTools(
     .slice(0, 2);
   const found = await Promise.all(searches.map((output) => journal.load<{ name: string }[]>(output)));
   const reply = last?.reply && (await journal.load<{ content: string }>(last.reply));
-  const query = [assignment.goal, reply?.content, last && failureOfRound(last)?.message].filter(Boolean).join("\n");
+  const query = [objective.goal, reply?.content, last && failureOfRound(last)?.message].filter(Boolean).join("\n");
   const used = [...new Set(steps.map((step) => step.tool))].slice(0, 5);
-  const fresh = await routeTools(catalogue, query, assignment.toolLists);
+  const fresh = await routeTools(catalogue, query, objective.toolLists);
   return [...new Set([...byName(found.flat().map(({ name }) => name)), ...byName(used), ...fresh, ...shortlisted])];
 }
 

@@ -2,14 +2,14 @@ import type { AssistantMessage, Message } from "../model/types.ts";
 import { mapText } from "../privacy/map-text.ts";
 import type { Hider } from "../privacy/mask.ts";
 import type { Journal } from "../store/journal.ts";
-import { isMishap } from "../task/reflection.ts";
+import { wasInterrupted } from "../task/reflection.ts";
 import { failureOfRound, planText, type Round, stepsOf } from "../task/state.ts";
 import type { JsonObject } from "../util/json.ts";
 import { clipToTokens, fairShare, tokensIn } from "./fit.ts";
-import { type Finding, findingsOf, fitFindings, sizeOf } from "./results.ts";
+import { fitResults, type ResultText, resultsOf, sizeOf } from "./results.ts";
 
 /** A round as the model reads it back: what was said, and what came of it. */
-type Exchange = { round: Round; said: Message; findings: Finding[]; fixedTokens: number; tokens: number };
+type Exchange = { round: Round; said: Message; findings: ResultText[]; fixedTokens: number; tokens: number };
 
 const ROUNDS_READ_WHOLE = 8;
 const SMALLEST_RESULTS_TOKENS = 70;
@@ -30,7 +30,7 @@ export function tokensInMessages(messages: Message[]): number {
 
 /** The thread's rounds within `available` tokens. The latest always stays, and the oldest give way first. */
 export async function transcriptOf(journal: Journal, thread: Round[], available: number): Promise<Message[]> {
-  const rounds = thread.filter((round) => !isMishap(round) && round.error?.code !== "edited");
+  const rounds = thread.filter((round) => !wasInterrupted(round) && round.error?.code !== "edited");
   const all = await Promise.all(
     rounds.map((round, index) => exchangeOf(journal, round, index >= rounds.length - ROUNDS_READ_WHOLE)),
   );
@@ -72,7 +72,7 @@ async function exchangeOf(journal: Journal, round: Round, whole: boolean): Promi
   const said: Message = round.reply
     ? withHiddenArguments(await journal.loadRedacted<AssistantMessage>(round.reply), await journal.hider())
     : { role: "user", content: `This plan was run:\n${planText(round)}` };
-  const findings = await findingsOf(journal, round, whole);
+  const findings = await resultsOf(journal, round, whole);
   const calls = said.role === "assistant" ? (said.calls?.length ?? 0) : 0;
   const fixedTokens = tokensInMessages([said]) + tokensIn(verdictOn(round)) + FRAMING_TOKENS + calls * 6;
   return { round, said, findings, fixedTokens, tokens: fixedTokens + sizeOf(findings) };
@@ -91,14 +91,14 @@ function verdictOn(round: Round): string {
   return [message && `Error: ${message}`, round.reflection?.text].filter(Boolean).join("\n");
 }
 
-function newNotes(findings: Finding[], told: Set<string>): string {
+function newNotes(findings: ResultText[], told: Set<string>): string {
   const notes = [...new Set(findings.flatMap(({ notes = [] }) => [...notes]))].filter((note) => !told.has(note));
   for (const note of notes) told.add(note);
   return notes.length === 0 ? "" : clipToTokens(["Notes on these results:", ...notes].join("\n- "), NOTES_TOKENS);
 }
 
 function messagesOf({ round, said, findings }: Exchange, room: number, told: Set<string>): Message[] {
-  const { kept, leftOut } = fitFindings(findings, room + 1);
+  const { kept, leftOut } = fitResults(findings, room + 1);
   const verdict = [newNotes(findings, told), verdictOn(round)].filter(Boolean).join("\n");
   if (said.role !== "assistant" || !said.calls?.length) {
     const results = kept.map(({ name, text }) => `${name} = ${text}`);

@@ -14,7 +14,7 @@ import { conclude, momentOf } from "./conclude.ts";
 import { earlierTurns, laterTurns } from "./conversation.ts";
 import { runOfExecution, wake } from "./executions.ts";
 import type { Services } from "./services.ts";
-import { type Hop, hopSchema, type StateHandler } from "./state-input.ts";
+import { type StateHandler, type StateInput, stateInputSchema } from "./state-input.ts";
 import { inheritCredentials } from "./turn-credentials.ts";
 
 /** A state takes up to 16 of an execution's 25,000 history events. Past this, Route opens a new run. */
@@ -23,10 +23,10 @@ export const MOST_HOPS = 1200;
 const positionSchema = z.object({ hops: z.int(), next: z.string(), round: z.int() });
 
 /** One invocation's spell of work on a task. */
-export type Shift = {
+export type HandlerContext = {
   services: Services;
   journal: Journal;
-  hop: Hop;
+  input: StateInput;
   /** Where the state machine thinks the task stands. The journal has the last word. */
   position: z.infer<typeof positionSchema>;
   holder: string;
@@ -34,38 +34,42 @@ export type Shift = {
   deadline: number;
   /** Whether this run of the task has been stopped, has finished, or has given way to another. */
   isOver(state: TaskState): boolean;
-  /** Follows the journal at the given pace. The signal aborts when the run is over, or `marginMs` before the deadline. */
-  watch(paceMs: () => number, marginMs?: number): AbortSignal;
+  /** Follows the journal at the given interval. The signal aborts when the run is over, or `marginMs` before the deadline. */
+  watch(intervalMs: () => number, marginMs?: number): AbortSignal;
   /** Ends the task with a cause that no plan can catch or repair. */
   halt(error: Failure): Promise<void>;
   turns(): Promise<Turn[]>;
   laterTurns(): Promise<Turn[]>;
 };
 
-type Admit = (hop: Hop, taskId: string) => Promise<Journal | undefined>;
+type Admit = (input: StateInput, taskId: string) => Promise<Journal | undefined>;
 
 /** What the four functions share: open the journal, do `work`, and say what comes next. Any may be invoked twice. */
-export function stateHandler(services: Services, work: (shift: Shift) => Promise<void>, admit?: Admit): StateHandler {
-  return async (event, invocation) => {
-    const deadline = services.clock.now() + invocation.getRemainingTimeInMillis();
-    const hop = hopSchema.parse(event);
-    const { taskId, run } = runOfExecution(hop.execution);
-    const position = positionSchema.safeParse(hop.state).data ?? { hops: 0, next: "route", round: 0 };
+export function stateHandler(
+  services: Services,
+  work: (ctx: HandlerContext) => Promise<void>,
+  admit?: Admit,
+): StateHandler {
+  return async (event, lambda) => {
+    const deadline = services.clock.now() + lambda.getRemainingTimeInMillis();
+    const input = stateInputSchema.parse(event);
+    const { taskId, run } = runOfExecution(input.execution);
+    const position = positionSchema.safeParse(input.state).data ?? { hops: 0, next: "route", round: 0 };
     const over = new AbortController();
     let journal: Journal | undefined;
     try {
-      journal = (await Journal.open(services, taskId)) ?? (await admit?.(hop, taskId));
+      journal = (await Journal.open(services, taskId)) ?? (await admit?.(input, taskId));
       if (!journal) return refusal(taskId, { code: "not_found", message: `The task ${taskId} has been deleted.` });
       if (journal.state.run === run && !journal.state.finished) {
-        const shift = createShift({ services, journal, hop, position, deadline }, run, over);
+        const ctx = createContext({ services, journal, input, position, deadline }, run, over);
         // Another invocation would fare no better.
-        await work(shift).catch((error: unknown) =>
-          failureOf(error).code === "secret_changed" ? shift.halt(failureOf(error)) : Promise.reject(error),
+        await work(ctx).catch((error: unknown) =>
+          failureOf(error).code === "secret_changed" ? ctx.halt(failureOf(error)) : Promise.reject(error),
         );
         if (journal.state.run === run) await conclude(services, journal);
-      } else if (hop.token) {
+      } else if (input.token) {
         // The task ended while this token was on its way, so nobody else will end the wait.
-        await wake(services, { tokens: [hop.token] });
+        await wake(services, { tokens: [input.token] });
       }
       const digest = digestOf(journal.state, momentOf(services), position.hops + 1);
       if (journal.state.run !== run) return { ...digest, next: "done", error: undefined };
@@ -83,11 +87,11 @@ export function stateHandler(services: Services, work: (shift: Shift) => Promise
   };
 }
 
-function createShift(
-  base: Pick<Shift, "services" | "journal" | "hop" | "position" | "deadline">,
+function createContext(
+  base: Pick<HandlerContext, "services" | "journal" | "input" | "position" | "deadline">,
   run: number,
   over: AbortController,
-): Shift {
+): HandlerContext {
   const { services, journal } = base;
   const isOver = (state: TaskState): boolean => state.run !== run || Boolean(state.stopping ?? state.finished);
   const halt = async (error: Failure): Promise<void> => {
@@ -111,16 +115,16 @@ function createShift(
     halt,
     turns: () => (turns ??= earlierTurns(services, journal.state).then((all) => inheritCredentials(journal, all))),
     laterTurns: () => (later ??= laterTurns(services, journal.state)),
-    watch(paceMs, marginMs = 0) {
+    watch(intervalMs, marginMs = 0) {
       setMaxListeners(0, over.signal);
-      void journal.follow(paceMs, over.signal);
+      void journal.follow(intervalMs, over.signal);
       void journal
         .until(isOver, over.signal)
         .then(() => over.abort(new ErrandError("stopped", "The task was stopped.")));
       void services.clock
         .sleep(base.deadline - marginMs - services.clock.now(), over.signal)
         .then(() => over.abort(new ErrandError("stopped", "The function ran out of time.")));
-      // If this cannot be recorded, `next` finds the budget spent when the shift ends.
+      // If this cannot be recorded, `next` finds the budget spent when the invocation ends.
       keepTime().catch(() => {});
       return over.signal;
     },

@@ -6,6 +6,6 @@ export const CANCEL_CHECK_MS = 400;
 const QUICKEST_MS = 25;
 
 /** How long to leave between polls for a task's next record. It grows with the silence, as a slow model may take minutes. */
-export function pollPaceMs({ lastAt }: TaskState, now: number): number {
+export function pollIntervalMs({ lastAt }: TaskState, now: number): number {
   return Math.min(CANCEL_CHECK_MS, Math.max(QUICKEST_MS, (now - lastAt) / 40));
 }

@@ -6,12 +6,12 @@ import type { ReadObject } from "../store/objects.ts";
 import type { Key, Table } from "../store/table.ts";
 import type { Clock } from "../util/clock.ts";
 import type { Log } from "../util/log.ts";
-import type { Figures } from "../views/metrics.ts";
+import type { Metrics } from "../views/metrics.ts";
 import type { Notice } from "../views/notices.ts";
 
 export type AwsOutlets = {
   putEvent(notice: Notice, signal: AbortSignal): Promise<void>;
-  putFigures(figures: Figures, taskId: string): Promise<void>;
+  putMetrics(metrics: Metrics, taskId: string): Promise<void>;
   deadLetter(body: string, reason: string): Promise<void>;
 };
 
@@ -25,7 +25,7 @@ export type Services = {
   clock: Clock;
   /** `ERRAND_MODEL` and `OPENAI_BASE_URL`. */
   defaultModel: { model?: string; baseUrl?: string };
-  /** Set by the local stack alone. A claim made under another boot is void, as its process is dead. */
+  /** Set by the local stack alone. A lease taken under another boot is void, as its process is dead. */
   boot?: string;
   readObject: ReadObject;
   /** For the links in events and emails. */
@@ -38,4 +38,4 @@ export type Services = {
 };
 
 /** The part of Lambda's context that handlers use. */
-export type Invocation = { getRemainingTimeInMillis(): number };
+export type LambdaContext = { getRemainingTimeInMillis(): number };

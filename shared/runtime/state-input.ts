@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { Digest } from "../views/digest.ts";
-import type { Invocation } from "./services.ts";
+import type { LambdaContext } from "./services.ts";
 
 /** What the state machine sends each function. */
-export const hopSchema = z.object({
+export const stateInputSchema = z.object({
   /** `$$.Execution.Name`, which names the task and the run. */
   execution: z.string(),
   /** The state's input: the last digest, with `failure` added by a Catch, or at first the execution's own input. */
@@ -12,6 +12,6 @@ export const hopSchema = z.object({
   action: z.enum(["route", "abandon", "recover", "wait"]).optional(),
   token: z.string().optional(),
 });
-export type Hop = z.infer<typeof hopSchema>;
+export type StateInput = z.infer<typeof stateInputSchema>;
 
-export type StateHandler = (event: unknown, invocation: Invocation) => Promise<Digest>;
+export type StateHandler = (event: unknown, lambda: LambdaContext) => Promise<Digest>;

@@ -4,7 +4,7 @@ import type { Turn } from "../store/task-index.ts";
 import type { StepState, TaskState } from "../task/state.ts";
 import type { Json } from "../util/json.ts";
 import { clip } from "../util/text.ts";
-import type { Shift } from "./context.ts";
+import type { HandlerContext } from "./context.ts";
 
 // The journal's record of a call of load_table is all that is kept of it. A query loads the table again from that.
 
@@ -40,7 +40,7 @@ export async function ownTableLoads(journal: Journal): Promise<NonNullable<Turn[
 }
 
 /** The conversation's loads, oldest first. There are none if a tool of the user's has the name. */
-export async function tableLoads({ services, journal, turns }: Shift): Promise<TableLoad[]> {
+export async function tableLoads({ services, journal, turns }: HandlerContext): Promise<TableLoad[]> {
   if (!services.manifest.tools.some(({ name, shown }) => name === LOAD_TABLE && shown)) return [];
   const all = [...(await turns()).flatMap(({ tables = [] }) => tables), ...(await ownTableLoads(journal))];
   return Promise.all(

@@ -1,6 +1,6 @@
 import { ErrandError, messageOf } from "../util/errors.ts";
 import { clip } from "../util/text.ts";
-import type { Shift } from "./context.ts";
+import type { HandlerContext } from "./context.ts";
 import { sourceStack } from "./source-maps.ts";
 
 const MOST_LENGTH = 8000;
@@ -9,7 +9,11 @@ const MOST_LENGTH = 8000;
 type Thrower = { tool: string; stepId?: string; during: "run" | "check" | "permission" };
 
 /** The stack goes to the log alone: a task's readers and the model get only the message. */
-export async function logToolError({ services, journal }: Shift, thrower: Thrower, thrown: unknown): Promise<void> {
+export async function logToolError(
+  { services, journal }: HandlerContext,
+  thrower: Thrower,
+  thrown: unknown,
+): Promise<void> {
   // Errand's own errors are refusals that name their cause.
   if (thrown instanceof ErrandError) return;
   const { taskId } = journal;

@@ -1,6 +1,6 @@
 import MiniSearch from "minisearch";
 import { isObject, type Json } from "../util/json.ts";
-import type { Routable } from "./search-index.ts";
+import type { Searchable } from "./search-index.ts";
 import { createTermSplitter } from "./terms.ts";
 
 const SEARCH = { boost: { summary: 1, parameters: 0.5 }, bm25: { k: 1.2, b: 0.4, d: 0 } };
@@ -11,7 +11,7 @@ type Entry = { id: number; summary: string; parameters: string };
 type Indexed = { key: string; isCharacter?: boolean; hits?: { ids: number[]; scores: number[] } };
 
 /** Gives a function that scores every item against a query, in the items' order. Zero means no word in common. */
-export function indexKeywords(items: Routable[]): (query: string) => Float64Array {
+export function indexKeywords(items: Searchable[]): (query: string) => Float64Array {
   const vocabulary = new Map<string, Indexed>();
   const split = createTermSplitter(({ text, isCharacter }) => {
     let term = vocabulary.get(text);

@@ -4,16 +4,16 @@ import { indexKeywords } from "./keywords.ts";
 import { createSimilarity } from "./similarity.ts";
 import type { VectorOptions } from "./vector-store.ts";
 
-export type Routable = { name: string; description: string; parameters?: JsonObject };
+export type Searchable = { name: string; description: string; parameters?: JsonObject };
 
-export type Router<T> = {
+export type SearchIndex<T> = {
   /** The items that match at all, best first. */
   search(query: string, limit: number, accept?: (item: T) => boolean): Promise<T[]>;
 };
 
 const QUERY_CHARS = 4000;
 
-export function createRouter<T extends Routable>(items: T[], vectors?: VectorOptions): Router<T> {
+export function createSearchIndex<T extends Searchable>(items: T[], vectors?: VectorOptions): SearchIndex<T> {
   const similarity = vectors && createSimilarity(items, vectors);
   let scoreKeywords: ReturnType<typeof indexKeywords> | undefined;
 

@@ -1,6 +1,6 @@
 import { ErrandError, messageOf } from "../util/errors.ts";
 import { withinMs } from "./deadline.ts";
-import type { Routable } from "./search-index.ts";
+import type { Searchable } from "./search-index.ts";
 import { loadVectors, unitVector, type VectorOptions } from "./vector-store.ts";
 
 const WAIT_MS = 3000;
@@ -11,7 +11,7 @@ const TEXT_BYTES = 1200;
 
 /** Gives a function from a query to its cosine with every item, or to nothing while embeddings are not to be had. */
 export function createSimilarity(
-  items: Routable[],
+  items: Searchable[],
   options: VectorOptions,
 ): (query: string) => Promise<Float64Array | undefined> {
   let catalogue: { dimensions: number; vectors: Promise<Float32Array> } | undefined;
@@ -49,7 +49,7 @@ export function createSimilarity(
   };
 }
 
-export function embeddingText({ name, description }: Routable): string {
+export function embeddingText({ name, description }: Searchable): string {
   const words = name.replace(/(?<=\p{Ll})(?=\p{Lu})|[_.-]+/gu, " ");
   return bounded(`${words}: ${description}`);
 }

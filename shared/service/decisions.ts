@@ -9,10 +9,10 @@ import { ErrandError, type Failure } from "../util/errors.ts";
 import { isoTime } from "../util/text.ts";
 import { decidersOf, recordItems } from "./approvers.ts";
 
-type Verdict = Omit<Extract<TaskRecord, { type: "decided" }>, "type" | "pendingId">;
+type DecisionMade = Omit<Extract<TaskRecord, { type: "decided" }>, "type" | "pendingId">;
 
 const MOST_DENIALS_SHOWN = 10;
-const CHOICES: Record<Pending["kind"], Verdict["decision"][]> = {
+const CHOICES: Record<Pending["kind"], DecisionMade["decision"][]> = {
   approval: ["approve", "deny"],
   plan: ["approve", "deny"],
   question: ["answer", "deny"],
@@ -74,7 +74,7 @@ export async function decide(
     if (recorded.length > 0) return wake(services, journal.state);
   }
   // This may be a repeat of a request that recorded its decision and then failed to wake the task.
-  if (journal.state.stirred && journal.state.parked) await wake(services, journal.state);
+  if (journal.state.hasNews && journal.state.parked) await wake(services, journal.state);
   throw whyClosed(journal.state, pendingId);
 }
 
@@ -99,7 +99,7 @@ export function expireOverdue(state: TaskState, now: number): TaskRecord[] {
 function recordsOfVerdict(
   state: TaskState,
   pending: PendingState,
-  verdict: Verdict,
+  verdict: DecisionMade,
   output?: Stored,
   plan?: string,
 ): TaskRecord[] {
@@ -122,7 +122,7 @@ function recordsOfVerdict(
   ];
 }
 
-function denial(state: TaskState, pending: PendingState, { decision, by, reason }: Verdict): Failure {
+function denial(state: TaskState, pending: PendingState, { decision, by, reason }: DecisionMade): Failure {
   const tool = pending.stepId && stepOf(state, pending.stepId).tool;
   const subject = {
     approval: `The call to ${tool}`,

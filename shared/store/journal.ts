@@ -86,11 +86,11 @@ export class Journal {
   }
 
   /** Keeps `state` fresh until the signal aborts. */
-  async follow(paceMs: () => number, signal: AbortSignal): Promise<void> {
+  async follow(intervalMs: () => number, signal: AbortSignal): Promise<void> {
     const { clock } = this.stores;
     for (let readMs = 0; ; ) {
       // Slow reads mean a busy store, which faster polling would only slow further.
-      await clock.sleep(Math.max(paceMs(), Math.min(2000, readMs * 2)), signal);
+      await clock.sleep(Math.max(intervalMs(), Math.min(2000, readMs * 2)), signal);
       if (signal.aborted) return;
       const began = clock.now();
       // A failed poll is made good by the next, and a store that stays down fails the next append.

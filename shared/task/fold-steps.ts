@@ -72,7 +72,7 @@ function declare(state: TaskState, entry: Extract<Entry, { type: "step_declared"
 
 function end(state: TaskState, step: StepState, status: StepState["status"], at: number): void {
   // Only a late result ends a step that still waits for a person, and Execute has then to look again.
-  if (step.pendingId && state.pending.delete(step.pendingId)) state.stirred = true;
+  if (step.pendingId && state.pending.delete(step.pendingId)) state.hasNews = true;
   Object.assign(step, {
     status,
     endedAt: at,

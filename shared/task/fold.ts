@@ -23,7 +23,7 @@ export function fold(entries: Entry[]): TaskState {
     usage: { modelCalls: 0, inputTokens: 0, outputTokens: 0 },
     routed: false,
     parked: false,
-    stirred: false,
+    hasNews: false,
     tokens: [],
     interruptions: [],
     rounds: [],
@@ -60,10 +60,10 @@ export function apply(state: TaskState, entry: Entry): void {
       break;
     case "claimed":
       if (state.parked) state.wakeAt = undefined;
-      Object.assign(state, { claim: entry, parked: false, stirred: false });
+      Object.assign(state, { lease: entry, parked: false, hasNews: false });
       break;
     case "released":
-      state.claim = undefined;
+      state.lease = undefined;
       state.parked = entry.parked ?? false;
       state.wakeAt = entry.wakeAt ?? state.wakeAt;
       break;
@@ -134,7 +134,7 @@ export function apply(state: TaskState, entry: Entry): void {
       break;
     case "finished":
       state.finished = { status: entry.status, error: entry.error, at: entry.at };
-      state.claim = undefined;
+      state.lease = undefined;
       closeSteps(state, entry.at);
       break;
     case "created":
@@ -201,7 +201,7 @@ function decide(state: TaskState, { pendingId, decision, by, reason, at }: Entry
   const pending = state.pending.get(pendingId);
   if (!pending) return;
   state.pending.delete(pendingId);
-  state.stirred = true;
+  state.hasNews = true;
   const decided = { pendingId, kind: pending.kind, stepId: pending.stepId, decision, by, reason, at: isoTime(at) };
   state.decisions.push(decided);
   if (pending.stepId === undefined) {

@@ -5,7 +5,7 @@ import type { Ending } from "./records.ts";
 import { type TaskState, threadOf } from "./state.ts";
 
 const MOST_INTERRUPTIONS = 8;
-const CLAIM_CHECK_MS = 5000;
+const LEASE_CHECK_MS = 5000;
 
 export type Moment = { now: number; boot?: string };
 
@@ -15,15 +15,15 @@ export type Move =
   | { kind: "consult"; error: Failure }
   | ({ kind: "finish" } & Ending);
 
-export function isClaimed({ claim }: TaskState, { now, boot }: Moment): boolean {
-  return claim !== undefined && claim.boot === boot && claim.until > now;
+export function isLeased({ lease }: TaskState, { now, boot }: Moment): boolean {
+  return lease !== undefined && lease.boot === boot && lease.until > now;
 }
 
 /** What happens next to a task. Every function, and the sweep, asks this and nothing else. */
 export function next(state: TaskState, moment: Moment): Move {
   if (state.finished) return { kind: "done" };
-  if (state.claim && isClaimed(state, moment)) {
-    return { kind: "sleep", until: Math.min(state.claim.until, moment.now + CLAIM_CHECK_MS) };
+  if (state.lease && isLeased(state, moment)) {
+    return { kind: "sleep", until: Math.min(state.lease.until, moment.now + LEASE_CHECK_MS) };
   }
   return nextWork(state, moment.now);
 }
@@ -46,7 +46,7 @@ export function nextWork(state: TaskState, now: number): Move {
 }
 
 function wait(state: TaskState, now: number): Move | undefined {
-  if (state.parked && state.stirred) return undefined;
+  if (state.parked && state.hasNews) return undefined;
   const wakeAt = state.wakeAt ?? Number.POSITIVE_INFINITY;
   if (state.parked && state.pending.size > 0 && wakeAt > now) {
     const expiry = Math.min(...[...state.pending.values()].map((pending) => pending.expiresAt));

@@ -1,8 +1,8 @@
 import type { Failure } from "../util/errors.ts";
-import { failedStreak, isMishap, reflectionOn } from "./reflection.ts";
+import { failedStreak, reflectionOn, wasInterrupted } from "./reflection.ts";
 import { failureOfRound, type Round, type TaskState } from "./state.ts";
 
-const MOST_MISHAPS = 6;
+const MOST_INTERRUPTED_ROUNDS = 6;
 const MOST_FAILED_ROUNDS = 6;
 /** After this many failed plans, `auto` goes on step by step. */
 const PLANS_BEFORE_STEPS = 3;
@@ -34,7 +34,7 @@ export function mayReplan(state: TaskState, thread: Round[]): boolean {
 export function goesStepwise(state: TaskState, thread: Round[], parent?: string): boolean {
   const { mode = "auto" } = state.task.request;
   if (parent !== undefined || mode === "react" || thread.some((round) => round.form === "calls")) return true;
-  const failedPlans = thread.filter((round) => failureOfRound(round) && !isMishap(round));
+  const failedPlans = thread.filter((round) => failureOfRound(round) && !wasInterrupted(round));
   return mode === "auto" && failedPlans.length >= PLANS_BEFORE_STEPS;
 }
 
@@ -54,8 +54,8 @@ export function nextInThread(state: TaskState, thread: Round[]): ThreadMove {
 function afterFailure(state: TaskState, thread: Round[], error: Failure, replans: boolean): ThreadMove {
   const last = thread.at(-1) as Round;
   const streak = failedStreak(state, thread);
-  const mishaps = streak.filter(isMishap).length;
-  if (mishaps >= MOST_MISHAPS) return { kind: "fail", error };
+  const interruptions = streak.filter(wasInterrupted).length;
+  if (interruptions >= MOST_INTERRUPTED_ROUNDS) return { kind: "fail", error };
   const denial = planDenial(thread);
   if (denial) {
     const tries = thread.length - 1 - thread.findLastIndex((round) => planDenial([round]));
@@ -65,7 +65,7 @@ function afterFailure(state: TaskState, thread: Round[], error: Failure, replans
   }
   const isFinal = !replans || last.by === "system" || error.code === "not_configured" || error.code === "gave_up";
   if (last.status === "sealed" && isFinal) return { kind: "fail", error };
-  if (streak.length - mishaps >= MOST_FAILED_ROUNDS) return { kind: "fail", error, stuck: replans };
-  const summaryWasCutOff = last.role === "summary" && isMishap(last);
+  if (streak.length - interruptions >= MOST_FAILED_ROUNDS) return { kind: "fail", error, stuck: replans };
+  const summaryWasCutOff = last.role === "summary" && wasInterrupted(last);
   return { kind: replans && !summaryWasCutOff ? "plan" : "summarize" };
 }

@@ -4,10 +4,10 @@ import { failureOfRound, type Round, stepsOf, type TaskState } from "./state.ts"
 const MOST_EMPTY_SEARCH_REFLECTIONS = 2;
 
 // These say nothing of the model's approach.
-const MISHAPS = new Set(["model_busy", "model_interrupted", "context_overflow", "interrupted"]);
+const INTERRUPTIONS = new Set(["model_busy", "model_interrupted", "context_overflow", "interrupted"]);
 
-export function isMishap(round: Round): boolean {
-  return MISHAPS.has(round.error?.code ?? "");
+export function wasInterrupted(round: Round): boolean {
+  return INTERRUPTIONS.has(round.error?.code ?? "");
 }
 
 /** The rounds of this run, at the end of a thread, that failed one after another. */
@@ -19,14 +19,14 @@ export function failedStreak(state: TaskState, thread: Round[]): Round[] {
 /** Why the model should change its approach after the thread's last round, if it should. */
 export function reflectionOn(state: TaskState, thread: Round[]): Reflection | undefined {
   const last = thread.at(-1);
-  if (last?.by !== "model" || last.form === "answer" || isMishap(last)) return undefined;
+  if (last?.by !== "model" || last.form === "answer" || wasInterrupted(last)) return undefined;
   return onFailures(state, thread) ?? onRepetition(state, thread, last) ?? onEmptySearch(state, thread, last);
 }
 
 function onFailures(state: TaskState, thread: Round[]): Reflection | undefined {
   const sinceReflecting = thread.slice(thread.slice(0, -1).findLastIndex((round) => round.reflection) + 1);
   const failures = failedStreak(state, sinceReflecting)
-    .filter((round) => !isMishap(round))
+    .filter((round) => !wasInterrupted(round))
     .reduce((sum, round) => sum + Math.max(1, stepsOf(state, round).filter((step) => step.error).length), 0);
   if (failures < state.task.reflection.failures) return undefined;
   return {

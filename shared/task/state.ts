@@ -95,10 +95,10 @@ export type TaskState = {
   executionUrl?: string;
   shortlist?: Shortlist;
   prepared?: Extract<Entry, { type: "prepared" }>;
-  claim?: { holder: string; until: number; boot?: string };
+  lease?: { holder: string; until: number; boot?: string };
   parked: boolean;
   /** Whether a decision or a late result has come since Execute last began. */
-  stirred: boolean;
+  hasNews: boolean;
   wakeAt?: number;
   tokens: string[];
   /** Crashes since the last progress. */
@@ -177,7 +177,7 @@ export function wasMade(step: StepState): boolean {
 
 export function statusOf(state: TaskState): Status {
   if (state.finished) return state.finished.status;
-  if (state.parked && !state.stirred && state.pending.size > 0 && !state.stopping) return "waiting";
+  if (state.parked && !state.hasNews && state.pending.size > 0 && !state.stopping) return "waiting";
   return state.routed ? "running" : "queued";
 }
 

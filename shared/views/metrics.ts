@@ -1,6 +1,6 @@
 import { apply, fold } from "../task/fold.ts";
 import type { Entry } from "../task/records.ts";
-import { isMishap } from "../task/reflection.ts";
+import { wasInterrupted } from "../task/reflection.ts";
 import { failureOfRound, type Round, roundOf, stepOf, stepsOf, type TaskState } from "../task/state.ts";
 import { isObject } from "../util/json.ts";
 
@@ -9,7 +9,7 @@ export const METRIC_NAMESPACE = "Errand";
 /** Errors of level 1 to 4. */
 export const ERROR_LEVELS = ["TransientErrors", "RepairableErrors", "StrategicErrors", "FatalErrors"] as const;
 
-export type FigureName =
+export type MetricName =
   | (typeof ERROR_LEVELS)[number]
   | "Decisions"
   | "ValidDecisions"
@@ -25,12 +25,12 @@ export type FigureName =
   | "InputTokens"
   | "OutputTokens"
   | "MaskedCredentials";
-export type Figures = Partial<Record<FigureName, number>>;
+export type Metrics = Partial<Record<MetricName, number>>;
 
 /** A point at which a task asks a person or ends, with what has happened since the point before. */
 export type Milestone = {
   entry: Extract<Entry, { type: "pending_opened" | "finished" }>;
-  figures: Figures;
+  metrics: Metrics;
   /** As it stood then. It moves on when the next milestone is asked for. */
   state: TaskState;
 };
@@ -44,10 +44,10 @@ export function* milestonesOf(entries: readonly Entry[]): Generator<Milestone> {
   const state = fold(entries.slice(0, 1));
   const judged = new Set<number>();
   const doubted = new Set<string | undefined>();
-  let figures: Figures = {};
+  let metrics: Metrics = {};
   let run = { workMsBefore: 0, reflected: false, halted: false };
-  const add = (name: FigureName, amount: number | boolean = 1): void => {
-    if (amount) figures[name] = (figures[name] ?? 0) + Number(amount);
+  const add = (name: MetricName, amount: number | boolean = 1): void => {
+    if (amount) metrics[name] = (metrics[name] ?? 0) + Number(amount);
   };
 
   for (const entry of entries.slice(1)) {
@@ -78,7 +78,7 @@ export function* milestonesOf(entries: readonly Entry[]): Generator<Milestone> {
         const cutShort = entry.type === "round_abandoned" && (state.stopping ?? round.error?.code === "edited");
         if (cutShort || judged.has(round.round)) break;
         judged.add(round.round);
-        if (isMishap(round)) {
+        if (wasInterrupted(round)) {
           add(round.error?.code === "context_overflow" ? "RepairableErrors" : "TransientErrors");
           break;
         }
@@ -106,8 +106,8 @@ export function* milestonesOf(entries: readonly Entry[]): Generator<Milestone> {
           add("FatalErrors");
           doubted.add(entry.stepId);
         }
-        yield { entry, figures, state };
-        figures = {};
+        yield { entry, metrics, state };
+        metrics = {};
         break;
       case "finished": {
         const wasUnfit = state.task.unfit !== undefined;
@@ -121,8 +121,8 @@ export function* milestonesOf(entries: readonly Entry[]): Generator<Milestone> {
         add(ENDINGS[entry.status]);
         add("TasksWithStrategicErrors", run.reflected);
         add("WorkTime", state.workMs - run.workMsBefore);
-        yield { entry, figures, state };
-        figures = {};
+        yield { entry, metrics, state };
+        metrics = {};
         run = { workMsBefore: state.workMs, reflected: false, halted: false };
         break;
       }
@@ -147,6 +147,6 @@ function hasOwnFault(state: TaskState, round: Round): boolean {
 
 /** The levels, from 1 to 4, at which a task has had errors. */
 export function errorLevelsOf(entries: readonly Entry[]): number[] {
-  const all = Array.from(milestonesOf(entries), ({ figures }) => figures);
-  return ERROR_LEVELS.flatMap((name, index) => (all.some((figures) => figures[name]) ? [index + 1] : []));
+  const all = Array.from(milestonesOf(entries), ({ metrics }) => metrics);
+  return ERROR_LEVELS.flatMap((name, index) => (all.some((metrics) => metrics[name]) ? [index + 1] : []));
 }

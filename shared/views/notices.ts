@@ -6,7 +6,7 @@ import { goalOf, stepOf } from "../task/state.ts";
 import type { Failure } from "../util/errors.ts";
 import { fingerprint, isObject, type Json } from "../util/json.ts";
 import { clip, isoTime } from "../util/text.ts";
-import { type Figures, type Milestone, milestonesOf } from "./metrics.ts";
+import { type Metrics, type Milestone, milestonesOf } from "./metrics.ts";
 import { shown } from "./task.ts";
 
 /** The `source` of what Errand puts on EventBridge. */
@@ -33,7 +33,7 @@ export type Notice = {
   truncated?: boolean;
 } & Partial<Pick<Task, "files" | "usage">>;
 
-export type News = { notice: Notice; figures: Figures };
+export type News = { notice: Notice; metrics: Metrics };
 
 const TEXT_LENGTH = 1000;
 /** Room for any error or `why` that a person would read, and well inside EventBridge's 256 KB. */
@@ -43,7 +43,7 @@ const MOST_FILES = 50;
 /** All that a task has had to announce, in order. */
 export function newsOf(entries: readonly Entry[], consoleUrl?: string): News[] {
   return Array.from(milestonesOf(entries), (milestone, index) => {
-    const { entry, state, figures } = milestone;
+    const { entry, state, metrics } = milestone;
     const { id: taskId, user } = state.task;
     const page = entry.type === "finished" ? `tasks/${taskId}` : `inbox/${taskId}/${entry.id}`;
     const notice: Notice = {
@@ -56,7 +56,7 @@ export function newsOf(entries: readonly Entry[], consoleUrl?: string): News[] {
       url: consoleUrl && `${consoleUrl.replace(/\/$/, "")}/#/${page}`,
       ...particulars(milestone),
     };
-    return { notice, figures };
+    return { notice, metrics };
   });
 }
 

@@ -1,5 +1,5 @@
 // Run with: npx tsx test/bench/reports.ts [NAME], where NAME, such as pptx, picks the cases that begin with it.
-import { checkClaims } from "../../shared/answer/citations.ts";
+import { checkCitations } from "../../shared/answer/citations.ts";
 import { reportFormatSchema } from "../../shared/config/task-settings.ts";
 import { contextWithSources, runReport } from "../report/samples.ts";
 import { type Timing, timedWhole } from "./figures.ts";
@@ -58,7 +58,7 @@ function claimsOf(sentences: number): () => unknown {
     .map((figure) => `It was ${figure} units[^s3fa9c1], by https://example.org/${figure}.`)
     .join(" ");
   return () =>
-    checkClaims(answer, {
+    checkCitations(answer, {
       sources: [{ id: "s3fa9c1", title: "Survey", text }],
       results: [],
       byModel: true,

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import OpenAI from "openai";
 import type { ToolSpec } from "../../shared/config/tool.ts";
-import { createRouter, type Router } from "../../shared/search/search-index.ts";
+import { createSearchIndex, type Router } from "../../shared/search/search-index.ts";
 import { embeddingText } from "../../shared/search/similarity.ts";
 import { loadVectors } from "../../shared/search/vector-store.ts";
 import { signatureOf } from "../../shared/tools/signature.ts";
@@ -66,12 +66,12 @@ async function fusedRouter(tools: ToolSpec[], name: string): Promise<Router<Tool
   const onError = (error: unknown): never => {
     throw error;
   };
-  return createRouter(tools, { ...vectors, onError });
+  return createSearchIndex(tools, { ...vectors, onError });
 }
 
 async function measureSpeed(size: number): Promise<void> {
   const pool = sets.flatMap(({ tools }) => tools);
-  const router = createRouter(
+  const router = createSearchIndex(
     Array.from({ length: size }, (_, index) => ({ ...(pool[index % pool.length] as ToolSpec) })),
   );
   const first = await timed(() => router.search("first", 10));
@@ -93,7 +93,7 @@ async function measureSpeed(size: number): Promise<void> {
 await measureSpeed(5000);
 const rows: Record<string, object> = {};
 for (const set of sets) {
-  rows[set.name] = await measure(set, createRouter(set.tools));
+  rows[set.name] = await measure(set, createSearchIndex(set.tools));
   if (model) rows[`${set.name}, fused`] = await measure(set, await fusedRouter(set.tools, model));
 }
 console.table(rows);

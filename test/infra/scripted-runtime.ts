@@ -5,7 +5,7 @@ import { DescribeExecutionCommand, StartExecutionCommand } from "@aws-sdk/client
 import { onTestFinished, vi } from "vitest";
 import { type Deployment, type Handlers, type RuntimeOptions, startRuntime } from "../../infra/local/runtime.ts";
 import type { Manifest } from "../../shared/config/manifest.ts";
-import type { Hop } from "../../shared/runtime/state-input.ts";
+import type { StateInput } from "../../shared/runtime/state-input.ts";
 
 export function tempFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), "errand-test-"));
@@ -15,10 +15,11 @@ export function tempFolder(): string {
 
 export const digest = (next: string, more = {}) => ({ next, taskId: "t1", seconds: 1, ...more });
 
-type Script = (name: string, hop: Hop) => unknown;
+type Script = (name: string, hop: StateInput) => unknown;
 
 export function scripted(script: Script, more: Partial<Handlers> = {}): Deployment {
-  const handler = (name: string) => async (event: unknown) => script((event as Hop).action ?? name, event as Hop);
+  const handler = (name: string) => async (event: unknown) =>
+    script((event as StateInput).action ?? name, event as StateInput);
   return {
     manifest: { secrets: ["ERRAND_API_KEY", "OPENAI_API_KEY"] } as Manifest,
     createHandlers: () => ({

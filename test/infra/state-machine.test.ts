@@ -2,15 +2,16 @@ import { SendTaskSuccessCommand, StopExecutionCommand } from "@aws-sdk/client-sf
 import { expect, test, vi } from "vitest";
 import { readStates } from "../../infra/local/state-history.ts";
 import { runOfExecution } from "../../shared/runtime/executions.ts";
-import type { Hop } from "../../shared/runtime/state-input.ts";
+import type { StateInput } from "../../shared/runtime/state-input.ts";
 import { digest, scriptedRuntime } from "./scripted-runtime.ts";
 
 const never = () => new Promise(() => {});
-const failureIn = (hop?: Hop) => (hop?.state as { failure?: { Error: string; Cause: string } } | undefined)?.failure;
+const failureIn = (hop?: StateInput) =>
+  (hop?.state as { failure?: { Error: string; Cause: string } } | undefined)?.failure;
 
 test("a task goes through Route, Plan beside Execute, and Summarize, and its states are kept", async () => {
   const replies = { route: "plan", plan: "route", execute: "summarize", summarize: "done" };
-  const hops: Hop[] = [];
+  const hops: StateInput[] = [];
   const { run, calls, dataDir, events } = await scriptedRuntime((name, hop) => {
     hops.push(hop);
     return digest(replies[name as keyof typeof replies]);
@@ -46,7 +47,7 @@ test("a failed task is a failed execution with its cause, and the events functio
 });
 
 test("a plan that dies is abandoned while Execute runs on, even if abandoning fails", async () => {
-  let abandoned: Hop | undefined;
+  let abandoned: StateInput | undefined;
   const { run } = await scriptedRuntime(async (name, hop) => {
     if (name === "route") return digest("plan");
     if (name === "execute") return vi.waitUntil(() => abandoned && digest("done"));
@@ -59,7 +60,7 @@ test("a plan that dies is abandoned while Execute runs on, even if abandoning fa
 });
 
 test.each(["plan", "execute", "summarize"])("a time-out after '%s' goes to Recover", async (next) => {
-  let recovered: Hop | undefined;
+  let recovered: StateInput | undefined;
   const { run } = await scriptedRuntime(
     (name, hop) => {
       if (name === "recover") recovered = hop;
@@ -99,7 +100,7 @@ test("a wait of a year holds until its token comes back, and the token works onc
 });
 
 test("a wait that fails or times out, and a back-off, each return to Route with no failure set", async () => {
-  const routes: Hop[] = [];
+  const routes: StateInput[] = [];
   const tokens: (string | undefined)[] = [];
   const { run, client } = await scriptedRuntime((name, hop) => {
     if (name === "route") return digest(["ask", "ask", "sleep", "done"][routes.push(hop) - 1] as string);

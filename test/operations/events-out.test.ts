@@ -106,7 +106,7 @@ test("a refused or redirected delivery backs off, and keeps its id across a rest
 
 test("a webhook that stays down becomes a dead letter, while the bus and the metrics get theirs once", async () => {
   const { errand, hook, sweepAfter, reminders } = await start((_request, response) => response.writeHead(500));
-  const aws = { putEvent: vi.fn(async () => {}), putFigures: vi.fn(async () => {}), deadLetter: vi.fn() };
+  const aws = { putEvent: vi.fn(async () => {}), putMetrics: vi.fn(async () => {}), deadLetter: vi.fn() };
   await errand.client.run({ plan: "answer(1)" });
   await soon(async () => expect((await reminders())[0].data.dueAt).toBeGreaterThan(0));
   for (let turn = 1; turn < 40; turn++) await sweepAfter(2 * turn * HOUR_MS, { aws });

@@ -12,7 +12,7 @@ const failsOnce =
 /** Time and tokens vary, so they are left out. */
 async function figuresOf(errand, { id }) {
   const { entries } = await Journal.open(errand.stack.services, id);
-  return Array.from(milestonesOf(entries), ({ figures: { WorkTime, InputTokens, OutputTokens, ...rest } }) => rest);
+  return Array.from(milestonesOf(entries), ({ metrics: { WorkTime, InputTokens, OutputTokens, ...rest } }) => rest);
 }
 const SUCCEEDED = { TasksEnded: 1, TasksSucceeded: 1 };
 const FAILED = { TasksEnded: 1, TasksFailed: 1 };
@@ -34,8 +34,8 @@ test("a tool that fails does not make the model's decision invalid, and a bad pl
 test("a reflection is a strategic error", async () => {
   const model = [plan("search({})"), "There is nothing."];
   const errand = await startErrand({ tools: [spy("search", "read", () => [])] }, { model });
-  const [figures] = await figuresOf(errand, await errand.client.run({ input: "Find it" }));
-  expect(figures).toMatchObject({ StrategicErrors: 1, TasksWithStrategicErrors: 1, Decisions: 2, ValidDecisions: 2 });
+  const [metrics] = await figuresOf(errand, await errand.client.run({ input: "Find it" }));
+  expect(metrics).toMatchObject({ StrategicErrors: 1, TasksWithStrategicErrors: 1, Decisions: 2, ValidDecisions: 2 });
 });
 
 test("a retry counts only what it added", async () => {
@@ -61,8 +61,8 @@ test("an unknown outcome is fatal while it still waits, and only once", async ()
 
 test("a model that is not set is one fatal error", async () => {
   const errand = await startErrand();
-  const [figures] = await figuresOf(errand, await errand.client.run({ input: "Hello" }));
-  const { ModelCalls, ...rest } = figures;
+  const [metrics] = await figuresOf(errand, await errand.client.run({ input: "Hello" }));
+  const { ModelCalls, ...rest } = metrics;
   expect(rest).toEqual({ ...FAILED, FatalErrors: 1 });
 });
 

@@ -13,7 +13,7 @@ const SCRIPT = `
   const { aws, readObject } = awsServices({ secrets: [] });
   await observed("route", async () => log("warn", "Careful"))({ execution: "${TASK}-1", state: { goal: "private" } }, { awsRequestId: "r1" });
   await observed("events", async () => {
-    await aws.putFigures({ FatalErrors: 1, WorkTime: 20 }, "${TASK}");
+    await aws.putMetrics({ FatalErrors: 1, WorkTime: 20 }, "${TASK}");
     await aws.putEvent({ id: "e_1", type: "task.failed" }).catch((error) => log("warn", error.message));
     await aws.deadLetter("body", "why");
     await readObject({ bucket: "inbox", key: "a b" });

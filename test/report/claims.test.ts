@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { strFromU8, unzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
-import { checkClaims } from "../../shared/answer/citations.ts";
+import { checkCitations } from "../../shared/answer/citations.ts";
 import { fingerprint } from "../../shared/util/json.ts";
 import { plan, spy, startErrand } from "../support/stack.ts";
 
@@ -141,7 +141,7 @@ test("nothing but an unknown mark ever leaves a text", () => {
   fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 30 }), (parts) => {
       const text = parts.join("");
-      const { markdown, notes } = checkClaims(text, evidence);
+      const { markdown, notes } = checkCitations(text, evidence);
       expect(rest(markdown)).toBe(rest(text));
       expect(notes.length).toBe(markdown === text ? 0 : 1);
     }),

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { createRouter } from "../../shared/search/search-index.ts";
+import { createSearchIndex } from "../../shared/search/search-index.ts";
 import { memoryBlobs } from "./memory-blobs.ts";
 
 const items = [
@@ -22,7 +22,7 @@ function setUp(name = "topics", stored = new Map<string, Uint8Array>()) {
 afterEach(() => vi.useRealTimers());
 
 test("finds an item by meaning or by words, and leaves out the unrelated", async () => {
-  const router = createRouter(items, setUp());
+  const router = createSearchIndex(items, setUp());
   expect(await router.search("umbrella", 10)).toEqual([items[0]]);
   expect(await router.search("pay for an umbrella", 10)).toEqual([items[0], items[1]]);
   expect(await router.search("zebra", 10)).toEqual([]);
@@ -30,29 +30,29 @@ test("finds an item by meaning or by words, and leaves out the unrelated", async
 
 test("embeds each item once, across searches and restarts", async () => {
   const first = setUp();
-  const router = createRouter(items, first);
+  const router = createSearchIndex(items, first);
   expect(first.asked).toEqual([]);
   await Promise.all([router.search("umbrella", 1), router.search("song", 1)]);
   expect(first.asked).toHaveLength(2 + items.length);
 
   const restarted = setUp("topics", first.stored);
   const get = vi.spyOn(restarted.blobs, "get");
-  expect(await createRouter(items, restarted).search("song", 1)).toEqual([items[2]]);
+  expect(await createSearchIndex(items, restarted).search("song", 1)).toEqual([items[2]]);
   expect(restarted.asked).toEqual(["song"]);
   expect(get).toHaveBeenCalledOnce();
 });
 
 test("embeds only what changed, and everything for another model", async () => {
   const first = setUp();
-  await createRouter(items, first).search("song", 1);
+  await createSearchIndex(items, first).search("song", 1);
 
   const changed = setUp("topics", first.stored);
   const added = { name: "refund", description: "Returns money." };
-  expect(await createRouter([added, ...items], changed).search("song", 1)).toEqual([items[2]]);
+  expect(await createSearchIndex([added, ...items], changed).search("song", 1)).toEqual([items[2]]);
   expect(changed.asked).toEqual(["song", "refund: Returns money."]);
 
   const other = setUp("other", first.stored);
-  await createRouter(items, other).search("song", 1);
+  await createSearchIndex(items, other).search("song", 1);
   expect(other.asked).toHaveLength(1 + items.length);
 });
 
@@ -64,7 +64,7 @@ test.each<[string, () => Promise<number[][]>]>([
   vi.useFakeTimers();
   const vectors = setUp();
   vectors.embed.mockImplementationOnce(fault);
-  const router = createRouter(items, vectors);
+  const router = createSearchIndex(items, vectors);
   const search = router.search("weather", 10);
   await vi.advanceTimersByTimeAsync(5000);
   expect(await search).toEqual([items[0]]);
@@ -82,7 +82,7 @@ test("goes on embedding a slow catalogue after the search has given up on it", a
     if (texts.length > 1) await new Promise((resolve) => setTimeout(resolve, 6000));
     return vectors.embed(texts);
   };
-  const router = createRouter(items, { ...vectors, embedder: { name: "slow", embed } });
+  const router = createSearchIndex(items, { ...vectors, embedder: { name: "slow", embed } });
   const search = router.search("umbrella", 10);
   await vi.advanceTimersByTimeAsync(7000);
   expect(await search).toEqual([]);
@@ -92,6 +92,6 @@ test("goes on embedding a slow catalogue after the search has given up on it", a
 test("uses vectors that it could not store", async () => {
   const vectors = setUp();
   vi.spyOn(vectors.blobs, "put").mockRejectedValue(new Error("denied"));
-  expect(await createRouter(items, vectors).search("umbrella", 10)).toEqual([items[0]]);
+  expect(await createSearchIndex(items, vectors).search("umbrella", 10)).toEqual([items[0]]);
   expect(vectors.onError).toHaveBeenCalled();
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { createRouter, type Routable } from "../../shared/search/search-index.ts";
+import { createSearchIndex, type Searchable } from "../../shared/search/search-index.ts";
 
-const items: Routable[] = [
+const items: Searchable[] = [
   { name: "getHTTPStatusCode", description: "" },
   { name: "book_flight", description: "Reserves a seat on a plane." },
   { name: "flight", description: "Tracks one." },
@@ -18,7 +18,7 @@ const items: Routable[] = [
     },
   },
 ];
-const router = createRouter(items);
+const router = createSearchIndex(items);
 const namesFor = async (...search: Parameters<typeof router.search>) =>
   (await router.search(...search)).map(({ name }) => name);
 
@@ -56,7 +56,7 @@ test("reads only the two ends of a very long query", async () => {
 });
 
 test("takes an empty catalogue, and items that share a name", async () => {
-  expect(await createRouter([]).search("plane", 5)).toEqual([]);
+  expect(await createSearchIndex([]).search("plane", 5)).toEqual([]);
   const twins = [1, 2].map((id) => ({ id, name: "plane", description: "" }));
-  expect(await createRouter(twins).search("planes", 5)).toEqual(twins);
+  expect(await createSearchIndex(twins).search("planes", 5)).toEqual(twins);
 });

@@ -11,7 +11,7 @@ import { MACHINE_ARN, REGION } from "../../infra/local/arns.ts";
 import type { FunctionName } from "../../infra/project/function-settings.ts";
 import { parseConfig } from "../../shared/config/config.ts";
 import { modelsOf } from "../../shared/model/models.ts";
-import type { Invocation, Services } from "../../shared/runtime/services.ts";
+import type { LambdaContext, Services } from "../../shared/runtime/services.ts";
 import { environmentSecrets } from "../../shared/store/environment-secrets.ts";
 import { serveModel } from "./model.ts";
 import { configFor } from "./tools.ts";
@@ -22,7 +22,7 @@ const NOWHERE = "http://127.0.0.1:1";
 
 /** All that one invocation can reach. */
 export type Line = Pick<Services, "clock" | "log"> & { send(operation: string, input: object): Promise<object> };
-type Sandbox = { line: Line; services: Services; handler(event: unknown, invocation: Invocation): Promise<unknown> };
+type Sandbox = { line: Line; services: Services; handler(event: unknown, invocation: LambdaContext): Promise<unknown> };
 
 let world: World;
 const config = parseConfig(configFor(() => world.service));

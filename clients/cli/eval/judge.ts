@@ -5,8 +5,8 @@ import type { Step } from "../../client.ts";
 import { type Expectation, type ExpectedCall, toRegExp } from "./case.ts";
 import { figuresIn } from "./figures.ts";
 
-type Call = Pick<Step, "tool" | "args" | "status">;
-export type Outcome = { answer?: string; result?: Json; steps: Call[] };
+type MadeCall = Pick<Step, "tool" | "args" | "status">;
+export type Outcome = { answer?: string; result?: Json; steps: MadeCall[] };
 
 const TOLERANCE = 1e-9;
 const MINUS_BEFORE = /(?<![\p{sc=Latin}\p{N}])[-−][$€£¥]?$/u;
@@ -72,9 +72,9 @@ function isExactly(said: string, expected: string[]): boolean {
 }
 
 /** The expected calls that are left once as many as can be have a step of their own. */
-function unmet(expected: ExpectedCall[], steps: Call[]): ExpectedCall[] {
-  const takenBy = new Map<Call, ExpectedCall>();
-  const place = (call: ExpectedCall, tried: Set<Call>): boolean =>
+function unmet(expected: ExpectedCall[], steps: MadeCall[]): ExpectedCall[] {
+  const takenBy = new Map<MadeCall, ExpectedCall>();
+  const place = (call: ExpectedCall, tried: Set<MadeCall>): boolean =>
     steps.some((step) => {
       if (tried.has(step) || !fits(step, call)) return false;
       tried.add(step);
@@ -86,7 +86,7 @@ function unmet(expected: ExpectedCall[], steps: Call[]): ExpectedCall[] {
   return expected.filter((call) => !place(call, new Set()));
 }
 
-function fits(step: Call, { tool, args, argsContain = [], mayFail }: ExpectedCall): boolean {
+function fits(step: MadeCall, { tool, args, argsContain = [], mayFail }: ExpectedCall): boolean {
   return (
     step.tool === tool &&
     (step.status === "completed" || (mayFail === true && step.status === "failed")) &&

@@ -17,14 +17,14 @@ import { messageOf } from "../../../shared/util/errors.ts";
 import { type Notice, newsOf } from "../../../shared/views/notices.ts";
 import { type Destination, destinationsOf } from "./destinations.ts";
 
-/** One try at one destination. Putting it is the claim to make it, so that two functions do not both send. */
+/** One try at one destination. Putting it takes the right to make it, so that two functions do not both send. */
 type Attempt = { delivery: string; number: number; retryAt?: number };
 
 const AT_ONCE = 16;
 /** Well inside the function's time-out, however long the backlog. */
 const SPELL_MS = 60_000;
 const SEND_MS = 10_000;
-const CLAIM_MS = 3 * SEND_MS;
+const LEASE_MS = 3 * SEND_MS;
 const FIRST_BACK_OFF_MS = 30_000;
 const LONGEST_BACK_OFF_MS = 3_600_000;
 /** About a day's worth. */
@@ -94,8 +94,8 @@ async function tryOnce(
     sk: `${last.delivery}#${String(number).padStart(4, "0")}`,
     data: { delivery: last.delivery, number, retryAt },
   });
-  const claim = attempt(clock.now() + CLAIM_MS);
-  if (!(await putNewItem(table, claim))) return claim.data.retryAt;
+  const lease = attempt(clock.now() + LEASE_MS);
+  if (!(await putNewItem(table, lease))) return lease.data.retryAt;
   const retryAt = await destination.send(AbortSignal.timeout(SEND_MS)).then(
     () => undefined,
     (cause: unknown) => afterFailure(services, notice, destination, number, cause),

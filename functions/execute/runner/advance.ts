@@ -9,30 +9,30 @@ import { attempt, timeoutOf } from "./attempt.ts";
 import { bind, boundStep } from "./binding.ts";
 import { toolChange } from "./doubts.ts";
 import { moveFor, type StepMove } from "./step-move.ts";
-import { type Call, type Execution, PARKED, type Verdict } from "./types.ts";
+import { PARKED, type Runner, type ToolCall, type Verdict } from "./types.ts";
 
 /** A longer back-off is spent in a Wait state, where it costs nothing. */
 const LONGEST_WAIT_IN_PLACE_MS = 10_000;
 
-type Passage = { execution: Execution; call: Call; verdict: Verdict; stored: Stored };
+type CallProgress = { runner: Runner; call: ToolCall; verdict: Verdict; stored: Stored };
 
 /** Whether this invocation may still act for the task. */
-export function holdsTask({ shift }: Execution, state: TaskState): boolean {
-  return !shift.isOver(state) && state.claim?.holder === shift.holder && shift.services.clock.now() < state.claim.until;
+export function holdsTask({ ctx }: Runner, state: TaskState): boolean {
+  return !ctx.isOver(state) && state.lease?.holder === ctx.holder && ctx.services.clock.now() < state.lease.until;
 }
 
 /** Takes a call as far as it can go. Gives its step once settled, or nothing if it has to wait for a later invocation. */
-export async function advance(execution: Execution, call: Call, verdict: Verdict): Promise<StepState | undefined> {
-  const { services, journal } = execution.shift;
-  const passage = { execution, call, verdict, stored: await journal.store(call.args) };
+export async function advance(runner: Runner, call: ToolCall, verdict: Verdict): Promise<StepState | undefined> {
+  const { services, journal } = runner.ctx;
+  const progress = { runner, call, verdict, stored: await journal.store(call.args) };
   for (;;) {
     const step = boundStep(journal.state, call);
     const move = step && moveFor(journal.state, step, call, verdict, services.clock.now());
     if (move === "settled") return step;
-    if (move === "wait" || !holdsTask(execution, journal.state)) return undefined;
+    if (move === "wait" || !holdsTask(runner, journal.state)) return undefined;
 
     if (!step || move === "start") {
-      if (!(await (isSubTask(call) ? startSubTask(passage) : startInTurn(passage)))) return undefined;
+      if (!(await (isSubTask(call) ? startSubTask(progress) : startInTurn(progress)))) return undefined;
     } else if (move === "refuse" && verdict.refusal) {
       const { refusal: error } = verdict;
       const failed: TaskRecord = {
@@ -41,19 +41,19 @@ export async function advance(execution: Execution, call: Call, verdict: Verdict
         error,
         fatal: error.code === "bad_arguments" || undefined,
       };
-      await journal.append((state) => (isDue(passage, state, "refuse") ? [failed] : []));
+      await journal.append((state) => (isDue(progress, state, "refuse") ? [failed] : []));
     } else if (move === "back_off") {
-      if (!(await waitUntil(execution, step.wakeAt ?? 0))) return undefined;
+      if (!(await waitUntil(runner, step.wakeAt ?? 0))) return undefined;
     } else {
-      await askPerson(passage, step, move as "question" | "approval" | "unknown_outcome");
+      await askPerson(progress, step, move as "question" | "approval" | "unknown_outcome");
     }
   }
 }
 
 /** False when the wait is left to the state machine. */
-export async function waitUntil({ shift, signal, parking }: Execution, wakeAt: number): Promise<boolean> {
-  const { clock } = shift.services;
-  if (wakeAt - clock.now() > LONGEST_WAIT_IN_PLACE_MS || wakeAt >= shift.deadline) {
+export async function waitUntil({ ctx, signal, parking }: Runner, wakeAt: number): Promise<boolean> {
+  const { clock } = ctx.services;
+  if (wakeAt - clock.now() > LONGEST_WAIT_IN_PLACE_MS || wakeAt >= ctx.deadline) {
     parking.wakeAt = Math.min(parking.wakeAt ?? wakeAt, wakeAt);
     return false;
   }
@@ -62,96 +62,96 @@ export async function waitUntil({ shift, signal, parking }: Execution, wakeAt: n
 }
 
 /** How long a call may take if it starts now, or nothing if it should be left to a fresh invocation. */
-export function timeFor(execution: Execution, wantedMs: number): number | undefined {
-  const { shift, parking, progressed, marginMs } = execution;
-  const leftMs = shift.deadline - marginMs - shift.services.clock.now();
+export function timeFor(runner: Runner, wantedMs: number): number | undefined {
+  const { ctx, parking, progressed, marginMs } = runner;
+  const leftMs = ctx.deadline - marginMs - ctx.services.clock.now();
   // A call that would not fit in any invocation gets all that one can give, or the task would never move.
   if (leftMs >= wantedMs || (!progressed && leftMs > marginMs)) return Math.min(leftMs, wantedMs);
   parking.handBack = true;
   return undefined;
 }
 
-export function isSubTask({ spec: { name }, entry }: Call): boolean {
+export function isSubTask({ spec: { name }, entry }: ToolCall): boolean {
   return (
     "engine" in entry.tool && (name === "agent" || name.startsWith(AGENT_PREFIX) || name.startsWith(WORKFLOW_PREFIX))
   );
 }
 
-function isDue({ execution, call, verdict }: Passage, state: TaskState, move: StepMove): boolean {
+function isDue({ runner, call, verdict }: CallProgress, state: TaskState, move: StepMove): boolean {
   const step = boundStep(state, call);
   return (
     step !== undefined &&
-    holdsTask(execution, state) &&
-    moveFor(state, step, call, verdict, execution.shift.services.clock.now()) === move
+    holdsTask(runner, state) &&
+    moveFor(state, step, call, verdict, runner.ctx.services.clock.now()) === move
   );
 }
 
 /** Binds the call and, if nothing stands in its way, records its start. The two share one put. */
-async function bindAndStart(passage: Passage): Promise<{ step?: StepState; started: boolean }> {
-  const { execution, call, verdict, stored } = passage;
-  const { journal } = execution.shift;
+async function bindAndStart(progress: CallProgress): Promise<{ step?: StepState; started: boolean }> {
+  const { runner, call, verdict, stored } = progress;
+  const { journal } = runner.ctx;
   const [, started] = await Promise.all([
-    journal.append((state) => (holdsTask(execution, state) ? bind(state, call, stored, verdict.writes) : [])),
+    journal.append((state) => (holdsTask(runner, state) ? bind(state, call, stored, verdict.writes) : [])),
     journal.append((state) =>
-      isDue(passage, state, "start") ? [{ type: "step_started", id: (boundStep(state, call) as StepState).id }] : [],
+      isDue(progress, state, "start") ? [{ type: "step_started", id: (boundStep(state, call) as StepState).id }] : [],
     ),
   ]);
   const step = boundStep(journal.state, call);
-  if (!step && holdsTask(execution, journal.state)) execution.parking.limit = limitReached(journal.state, "steps");
+  if (!step && holdsTask(runner, journal.state)) runner.parking.limit = limitReached(journal.state, "steps");
   return { step, started: started.length > 0 };
 }
 
 /** Within the tool's own caps and the task's. False when the call is parked. */
-function startInTurn(passage: Passage): Promise<boolean> {
-  const { execution, call, verdict } = passage;
+function startInTurn(progress: CallProgress): Promise<boolean> {
+  const { runner, call, verdict } = progress;
   const { entry } = call;
-  const { clock } = execution.shift.services;
+  const { clock } = runner.ctx.services;
   const start = async (): Promise<boolean> => {
-    if (execution.signal.aborted || execution.parking.handBack) return false;
+    if (runner.signal.aborted || runner.parking.handBack) return false;
     if (entry.tool.perSecond && !verdict.refusal) {
       const startAt = Math.max(clock.now(), entry.nextStartAt);
       if (startAt - clock.now() <= LONGEST_WAIT_IN_PLACE_MS) entry.nextStartAt = startAt + 1000 / entry.tool.perSecond;
-      if (!(await waitUntil(execution, startAt))) return false;
+      if (!(await waitUntil(runner, startAt))) return false;
     }
     // The tool's context needs these. Read after the start is recorded, they could delay a write past a cancel, or fail.
-    await execution.shift.turns();
-    const timeoutMs = timeFor(execution, timeoutOf(call));
+    await runner.ctx.turns();
+    const timeoutMs = timeFor(runner, timeoutOf(call));
     if (timeoutMs === undefined) return false;
-    const { step, started } = await bindAndStart(passage);
-    if (step && started && !verdict.refusal) await attempt(execution, call, step, verdict.args, timeoutMs);
+    const { step, started } = await bindAndStart(progress);
+    if (step && started && !verdict.refusal) await attempt(runner, call, step, verdict.args, timeoutMs);
     return step !== undefined;
   };
-  return entry.slots(() => execution.slots(start));
+  return entry.slots(() => runner.slots(start));
 }
 
 /** A sub-task holds no slot, since its own calls need them. */
-async function startSubTask(passage: Passage): Promise<boolean> {
-  const { execution, call, verdict } = passage;
-  const { journal } = execution.shift;
+async function startSubTask(progress: CallProgress): Promise<boolean> {
+  const { runner, call, verdict } = progress;
+  const { journal } = runner.ctx;
   const resumed = boundStep(journal.state, call);
   const { step, started } =
-    resumed?.status === "in_progress" ? { step: resumed, started: true } : await bindAndStart(passage);
+    resumed?.status === "in_progress" ? { step: resumed, started: true } : await bindAndStart(progress);
   if (!step || !started || verdict.refusal) return step !== undefined;
-  const result = await execution.runSubTask(call, step, verdict.args as Json);
+  const result = await runner.runSubTask(call, step, verdict.args as Json);
   if (result === PARKED) return false;
   const { id } = step;
   const ended: TaskRecord =
     "error" in result
       ? { type: "step_failed", id, error: result.error, fatal: result.fatal }
       : { type: "step_completed", id, output: await journal.store("value" in result ? result.value : null) };
-  await journal.append((state) => (holdsTask(execution, state) ? [ended] : []));
+  await journal.append((state) => (holdsTask(runner, state) ? [ended] : []));
   return true;
 }
 
 async function askPerson(
-  passage: Passage,
+  progress: CallProgress,
   step: StepState,
   kind: "question" | "approval" | "unknown_outcome",
 ): Promise<void> {
-  const { execution, call, verdict, stored } = passage;
-  const { services, journal } = execution.shift;
+  const { runner, call, verdict, stored } = progress;
+  const { services, journal } = runner.ctx;
   const about = { kind, stepId: step.id, round: call.round.round };
-  const needed = (state: TaskState): boolean => isDue(passage, state, kind);
+  const needed = (state: TaskState): boolean => isDue(progress, state, kind);
   const args = verdict.refusal ? stored : await journal.store(verdict.shown);
   const joined = (...reasons: (string | undefined)[]): string | undefined =>
     reasons.filter(Boolean).join(" ") || undefined;

@@ -7,10 +7,10 @@ import { backOffMs } from "../../../shared/util/clock.ts";
 import { ErrandError, type Failure, failureOf } from "../../../shared/util/errors.ts";
 import { fingerprint, isObject, type Json } from "../../../shared/util/json.ts";
 import { runEngineCall } from "./engine-calls.ts";
-import { classify, type Mishap } from "./failures.ts";
+import { type AttemptFailure, classify } from "./failures.ts";
 import { checkResult } from "./schemas.ts";
 import { toolContext } from "./tool-context.ts";
-import type { Call, Execution } from "./types.ts";
+import type { Runner, ToolCall } from "./types.ts";
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const MOST_RETRIES = 3;
@@ -19,31 +19,31 @@ const MOST_TIMEOUT_RETRIES = 1;
 const LONGEST_BACK_OFF_MS = 3_600_000;
 const SEARCH_TOOL = /search|搜索|检索/i;
 
-export function timeoutOf({ entry }: Call): number {
+export function timeoutOf({ entry }: ToolCall): number {
   return entry.tool.timeoutMs ?? DEFAULT_TIMEOUT_MS;
 }
 
 /** Runs a step that has just been recorded as started, and records what came of it. */
 export async function attempt(
-  execution: Execution,
-  call: Call,
+  runner: Runner,
+  call: ToolCall,
   step: StepState,
   args: unknown,
   timeoutMs: number,
 ): Promise<void> {
-  const { shift } = execution;
-  const { services, journal } = shift;
+  const { ctx } = runner;
+  const { services, journal } = ctx;
   const { tool } = call.entry;
   const { id, starts } = step;
   const abort = new AbortController();
   const idempotencyKey = fingerprint(journal.taskId, step.hash, step.occurrence);
-  const { context, records } = await toolContext(shift, call.scope, { signal: abort.signal, idempotencyKey });
+  const { context, records } = await toolContext(ctx, call.scope, { signal: abort.signal, idempotencyKey });
 
   const running = (async () =>
-    "run" in tool ? tool.run(args, context) : runEngineCall(execution, call, args, context))();
+    "run" in tool ? tool.run(args, context) : runEngineCall(runner, call, args, context))();
   // A stop cuts a read short. A write is left to end, so that its outcome is known.
   const settled = new AbortController();
-  const cutShort = step.writes ? settled.signal : AbortSignal.any([settled.signal, execution.signal]);
+  const cutShort = step.writes ? settled.signal : AbortSignal.any([settled.signal, runner.signal]);
   const ending = await Promise.race([
     running.then(
       (returned) => ({ returned }),
@@ -62,23 +62,23 @@ export async function attempt(
     });
   };
   const complete = async (returned: unknown): Promise<void> => {
-    const recorded = await record(await resultRecords(execution, call, step, returned));
+    const recorded = await record(await resultRecords(runner, call, step, returned));
     for (const each of recorded) if (each.type === "alert") logAlert(services, journal.state, each.error);
   };
 
-  execution.progressed = true;
+  runner.progressed = true;
   if (ending && "returned" in ending) return complete(ending.returned);
-  if (!step.writes && execution.signal.aborted) return abort.abort(execution.signal.reason);
+  if (!step.writes && runner.signal.aborted) return abort.abort(runner.signal.reason);
   const cause = ending
     ? ending.cause
     : new ErrandError("timeout", `${tool.name} gave no result within ${timeoutMs} ms.`);
   abort.abort(cause);
   const { keys, value } = await journal.redact();
-  const mishap = keys(classify(cause, keys));
+  const failure = keys(classify(cause, keys));
   // The error's fields may show that a word of its message is a credential.
-  journal.learn(value(mishap.error as Json));
-  if (call.entry.own) await logToolError(shift, { tool: tool.name, stepId: id, during: "run" }, cause);
-  await record([mishapRecord(call, step, mishap, services.clock.now())]);
+  journal.learn(value(failure.error as Json));
+  if (call.entry.own) await logToolError(ctx, { tool: tool.name, stepId: id, during: "run" }, cause);
+  await record([failureRecord(call, step, failure, services.clock.now())]);
   if (ending || !step.writes) return;
   // A late result settles an unknown outcome. If this process is gone by then, a person does.
   running
@@ -88,8 +88,8 @@ export async function attempt(
 }
 
 async function resultRecords(
-  { shift: { journal } }: Execution,
-  call: Call,
+  { ctx: { journal } }: Runner,
+  call: ToolCall,
   step: StepState,
   returned: unknown,
 ): Promise<TaskRecord[]> {
@@ -118,7 +118,7 @@ function badResultRecord({ id, writes }: StepState, { code, message }: Failure):
   return { type: "step_failed", id, error, uncertain: writes, fatal: true };
 }
 
-function foundNothing({ entry: { tool } }: Call, output: Json): boolean {
+function foundNothing({ entry: { tool } }: ToolCall, output: Json): boolean {
   if (tool.foundNothing) return tool.foundNothing(output);
   if (tool.effect !== "read" || "engine" in tool || !SEARCH_TOOL.test(`${tool.name} ${tool.description.slice(0, 12)}`))
     return false;
@@ -126,10 +126,10 @@ function foundNothing({ entry: { tool } }: Call, output: Json): boolean {
   return output === null || output === "" || (lists.length > 0 && lists.every((list) => list.length === 0));
 }
 
-function mishapRecord(
-  { entry: { tool } }: Call,
+function failureRecord(
+  { entry: { tool } }: ToolCall,
   step: StepState,
-  { kind, error, retryAfterMs }: Mishap,
+  { kind, error, retryAfterMs }: AttemptFailure,
   now: number,
 ): TaskRecord {
   const { id, writes, deferrals } = step;

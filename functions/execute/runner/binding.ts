@@ -2,16 +2,16 @@ import type { Stored, TaskRecord } from "../../../shared/task/records.ts";
 import { roundOf, type StepState, type TaskState } from "../../../shared/task/state.ts";
 import { doubtAbout } from "./doubts.ts";
 import { recordedMatch } from "./reuse.ts";
-import type { Call } from "./types.ts";
+import type { ToolCall } from "./types.ts";
 
 /** The step that already stands for this call of this plan. */
-export function boundStep(state: TaskState, { round, site, hash }: Call): StepState | undefined {
+export function boundStep(state: TaskState, { round, site, hash }: ToolCall): StepState | undefined {
   const step = state.steps.get(roundOf(state, round.round).sites.get(site.id) ?? "");
   return step?.hash === hash ? step : undefined;
 }
 
 /** Ties a call to a step: a recorded one whose result it may have, or else a new one. */
-export function bind(state: TaskState, call: Call, stored: Stored, writes: boolean): TaskRecord[] {
+export function bind(state: TaskState, call: ToolCall, stored: Stored, writes: boolean): TaskRecord[] {
   if (boundStep(state, call)) return [];
   const { site, spec, hash } = call;
   const { round } = call.round;
@@ -37,7 +37,7 @@ export function bind(state: TaskState, call: Call, stored: Stored, writes: boole
   ];
 }
 
-function freeId({ steps }: TaskState, { site, round }: Call): string {
+function freeId({ steps }: TaskState, { site, round }: ToolCall): string {
   const wanted = round.parent === undefined ? site.id : `${round.parent}/${site.id}`;
   const stem = wanted.replace(/#\d+$/, "");
   let id = wanted;

@@ -1,4 +1,4 @@
-import type { Shift } from "../../../shared/runtime/context.ts";
+import type { HandlerContext } from "../../../shared/runtime/context.ts";
 import { describeDenials } from "../../../shared/service/decisions.ts";
 import {
   finalStep,
@@ -9,12 +9,12 @@ import {
   type TaskState,
 } from "../../../shared/task/state.ts";
 import { isForgiven, isReplaced, openLoans, wasDenied } from "./reuse.ts";
-import type { Call } from "./types.ts";
+import type { ToolCall } from "./types.ts";
 
 // A write is never repeated silently, and a denial is never worked around. Each reason here makes a call wait for a person.
 
 /** What the task's own steps say against a new write. It is recorded with the step. */
-export function doubtAbout(state: TaskState, call: Call): string | undefined {
+export function doubtAbout(state: TaskState, call: ToolCall): string | undefined {
   const { site, spec, hash } = call;
   const round = roundOf(state, call.round.round);
   const before = state.steps.get(round.sites.get(site.id) ?? "");
@@ -50,8 +50,8 @@ export function doubtAbout(state: TaskState, call: Call): string | undefined {
 
 /** Who has denied this very call, and which other turn of the conversation has made it. A retry can add to both. */
 export async function doubtsFromHistory(
-  { journal, turns, laterTurns }: Shift,
-  { hash }: Call,
+  { journal, turns, laterTurns }: HandlerContext,
+  { hash }: ToolCall,
   writes: boolean,
 ): Promise<string[]> {
   const denials = (journal.state.stepsByHash.get(hash) ?? []).flatMap((step) => step.decisions);

@@ -9,14 +9,14 @@ import { suggestNames } from "../../../shared/util/near-names.ts";
 import { clip } from "../../../shared/util/text.ts";
 import { languageArguments } from "../sources/engine-tools.ts";
 import type { BuiltinContext } from "../tools/builtin.ts";
-import type { Call, Execution } from "./types.ts";
+import type { Runner, ToolCall } from "./types.ts";
 
 const TOOLS_FOUND = 6;
 
 /** The engine's own calls that run like any read. */
 export async function runEngineCall(
-  { shift, catalogue }: Execution,
-  { spec, scope }: Call,
+  { ctx, catalogue }: Runner,
+  { spec, scope }: ToolCall,
   args: unknown,
   context: BuiltinContext,
 ): Promise<Json> {
@@ -25,13 +25,13 @@ export async function runEngineCall(
     return context.llm(prompt, data, schema ?? undefined);
   }
   if (spec.name === "find_tools") {
-    const query = (await shift.journal.hider()).text(languageArguments.find_tools.parse(args).query);
+    const query = (await ctx.journal.hider()).text(languageArguments.find_tools.parse(args).query);
     const found = await routeTools(catalogue, query, scope.toolLists);
     return found.slice(0, TOOLS_FOUND).map(({ name, description }) => ({ name, description: clip(description, 100) }));
   }
 
   const { name, from = 0 } = languageArguments.read_result.parse(args);
-  const { services, journal } = shift;
+  const { services, journal } = ctx;
   const values = valuesLeftBy(journal.state, threadOf(journal.state, scope.parent));
   const stored = values.get(name);
   if (!stored)

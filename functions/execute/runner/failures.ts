@@ -4,7 +4,7 @@ import { isObject, type JsonObject } from "../../../shared/util/json.ts";
 import { clip, clipAtWord } from "../../../shared/util/text.ts";
 
 /** `refused` certainly had no effect. `cut_off` may have had one. `failed` is the tool's own last word. */
-export type Mishap = { kind: "refused" | "cut_off" | "failed"; error: StepError; retryAfterMs?: number };
+export type AttemptFailure = { kind: "refused" | "cut_off" | "failed"; error: StepError; retryAfterMs?: number };
 
 type Thrown = {
   code?: unknown;
@@ -27,7 +27,7 @@ const MAYBE_SENT =
 
 const MOST_DETAIL_LENGTH = 4000;
 
-export function classify(cause: unknown, redact: (text: string) => string): Mishap {
+export function classify(cause: unknown, redact: (text: string) => string): AttemptFailure {
   const thrown: Thrown = typeof cause === "object" && cause !== null ? cause : {};
   const status = Number(
     thrown.status ?? thrown.statusCode ?? thrown.response?.status ?? thrown.$metadata?.httpStatusCode,

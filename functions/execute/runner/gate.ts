@@ -2,7 +2,7 @@ import { sourceTexts } from "../../../shared/answer/evidence.ts";
 import type { Permission } from "../../../shared/config/config.ts";
 import { permissionSchema } from "../../../shared/config/task-settings.ts";
 import type { Caller } from "../../../shared/config/tool.ts";
-import type { Shift } from "../../../shared/runtime/context.ts";
+import type { HandlerContext } from "../../../shared/runtime/context.ts";
 import { logToolError } from "../../../shared/runtime/tool-errors.ts";
 import { isAllowed } from "../../../shared/task/rounds.ts";
 import { planText } from "../../../shared/task/state.ts";
@@ -12,22 +12,22 @@ import { fingerprint } from "../../../shared/util/json.ts";
 import { doubtsFromHistory } from "./doubts.ts";
 import { roundedDigits } from "./rounded-digits.ts";
 import { checkArguments } from "./schemas.ts";
-import type { Call, Execution, Verdict } from "./types.ts";
+import type { Runner, ToolCall, Verdict } from "./types.ts";
 import { unmask } from "./unmask.ts";
 
 /** A copy each time, so that no tool can change what the next is told. */
-export async function callerOf(journal: Shift["journal"]): Promise<Caller> {
+export async function callerOf(journal: HandlerContext["journal"]): Promise<Caller> {
   const { user, request } = journal.state.task;
   return { user, context: structuredClone((await journal.original(request)).context ?? {}) };
 }
 
 /** The one gate. Every call passes it, whether from a plan, a native call, an agent, a workflow or a fallback. */
-export async function gate(execution: Execution, call: Call): Promise<Verdict> {
-  const { shift } = execution;
+export async function gate(runner: Runner, call: ToolCall): Promise<Verdict> {
+  const { ctx } = runner;
   const { spec, entry, scope, round } = call;
   const { tool } = entry;
   let writes = tool.effect === "write" && !("engine" in tool);
-  const unmasked = await unmask(shift, call).catch((error: unknown) => {
+  const unmasked = await unmask(ctx, call).catch((error: unknown) => {
     if (error instanceof ErrandError && error.code === "bad_arguments") return error;
     throw error;
   });
@@ -40,10 +40,10 @@ export async function gate(execution: Execution, call: Call): Promise<Verdict> {
     }
     args = await checkArguments(call, structuredClone(unmasked.args));
     writes &&= !tool.onlyReads?.(args);
-    permission = await permissionFor(execution, call, args, writes);
+    permission = await permissionFor(runner, call, args, writes);
     if (permission === "deny")
       throw new ErrandError("denied", `The call to ${spec.name} was denied by the permissions.`);
-    await runCheck(shift, call, args);
+    await runCheck(ctx, call, args);
   } catch (error) {
     return { refusal: failureOf(error, "check_failed"), writes };
   }
@@ -51,9 +51,9 @@ export async function gate(execution: Execution, call: Call): Promise<Verdict> {
   const reasons = [
     unmasked.foreign
       ? "It passes on a credential that came from elsewhere."
-      : await composedUrl(shift, tool.unlistedUrls?.(args) ?? []),
-    writes && (await roundedDigits(shift.journal, unmasked.args)),
-    ...(await doubtsFromHistory(shift, call, writes)),
+      : await composedUrl(ctx, tool.unlistedUrls?.(args) ?? []),
+    writes && (await roundedDigits(ctx.journal, unmasked.args)),
+    ...(await doubtsFromHistory(ctx, call, writes)),
   ];
   const why = reasons.filter(Boolean).join(" ") || undefined;
   const definition = [
@@ -75,12 +75,12 @@ export async function gate(execution: Execution, call: Call): Promise<Verdict> {
 }
 
 async function permissionFor(
-  { config, shift }: Execution,
-  { spec }: Call,
+  { config, ctx }: Runner,
+  { spec }: ToolCall,
   args: unknown,
   writes: boolean,
 ): Promise<Permission> {
-  const { state } = shift.journal;
+  const { state } = ctx.journal;
   const configured = ruleFor(config.permissions, spec.name);
   const rule =
     configured === "deny"
@@ -88,11 +88,11 @@ async function permissionFor(
       : (ruleFor(state.task.permissions, spec.name) ?? configured ?? (writes ? "ask" : "auto"));
   if (typeof rule !== "function") return rule;
   try {
-    return permissionSchema.parse(await rule({ args, ...(await callerOf(shift.journal)) }), {
+    return permissionSchema.parse(await rule({ args, ...(await callerOf(ctx.journal)) }), {
       error: () => 'it must give "auto", "ask" or "deny"',
     });
   } catch (error) {
-    await logToolError(shift, { tool: spec.name, during: "permission" }, error);
+    await logToolError(ctx, { tool: spec.name, during: "permission" }, error);
     throw new ErrandError(
       "denied",
       `The call to ${spec.name} was denied, because its permission function failed: ${messageOf(error)}`,
@@ -100,10 +100,10 @@ async function permissionFor(
   }
 }
 
-async function runCheck(shift: Shift, { spec, entry }: Call, args: unknown): Promise<void> {
-  const caller = await callerOf(shift.journal);
+async function runCheck(ctx: HandlerContext, { spec, entry }: ToolCall, args: unknown): Promise<void> {
+  const caller = await callerOf(ctx.journal);
   const objection = await (async () => entry.tool.check?.(args, caller))().catch(async (error) => {
-    await logToolError(shift, { tool: spec.name, during: "check" }, error);
+    await logToolError(ctx, { tool: spec.name, during: "check" }, error);
     throw error;
   });
   if (objection === false) throw new ErrandError("check_failed", `${spec.name} refused these arguments.`);
@@ -111,7 +111,7 @@ async function runCheck(shift: Shift, { spec, entry }: Call, args: unknown): Pro
 }
 
 /** A model that has read injected text could put the task's data in a URL. One that it only copied carries none. */
-async function composedUrl({ journal, turns }: Shift, urls: string[]): Promise<string | undefined> {
+async function composedUrl({ journal, turns }: HandlerContext, urls: string[]): Promise<string | undefined> {
   const { state } = journal;
   if (urls.length === 0 || !state.modelSawData) return undefined;
   const earlier = await turns();

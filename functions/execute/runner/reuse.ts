@@ -13,7 +13,7 @@ import {
   type TaskState,
   threadOf,
 } from "../../../shared/task/state.ts";
-import type { Call } from "./types.ts";
+import type { ToolCall } from "./types.ts";
 
 // A replan takes the place of the plan before it, so it may pass through that plan's reads and writes again. A read from
 // before a write is lent to it on the condition that it goes on to name that write. If it does not, it reads afresh.
@@ -25,7 +25,7 @@ export function wasDenied(step: StepState): boolean {
   return step.status === "failed" && step.error?.code === "denied";
 }
 
-export function isReplaced(step: StepState, { round }: Call): boolean {
+export function isReplaced(step: StepState, { round }: ToolCall): boolean {
   return step.rounds.some((earlier) => round.replaces.includes(earlier));
 }
 
@@ -36,7 +36,7 @@ export function isForgiven(state: TaskState, step: StepState): boolean {
 }
 
 /** The step of an earlier round whose result this call gets. */
-export function recordedMatch(state: TaskState, call: Call): StepState | undefined {
+export function recordedMatch(state: TaskState, call: ToolCall): StepState | undefined {
   const { round, parent } = call.round;
   const alike = (state.stepsByHash.get(call.hash) ?? []).filter(
     (step) => !step.rounds.includes(round) && !isForgiven(state, step),
@@ -52,7 +52,7 @@ export function recordedMatch(state: TaskState, call: Call): StepState | undefin
 }
 
 /** Whether the task's files have changed since the step, other than by a call that this plan has yet to make again. */
-function isStale(state: TaskState, step: StepState, call: Call): boolean {
+function isStale(state: TaskState, step: StepState, call: ToolCall): boolean {
   const changes = changesSince(state, step);
   if (changes.length === 0) return false;
   if (call.spec.effect === "file") return true;
@@ -61,7 +61,7 @@ function isStale(state: TaskState, step: StepState, call: Call): boolean {
 }
 
 /** Tells whether the rest of the plan may name a step. */
-function isAhead(state: TaskState, call: Call): (step: StepState) => boolean {
+function isAhead(state: TaskState, call: ToolCall): (step: StepState) => boolean {
   const ahead = planGraph(planText(call.round)).filter(
     ({ line, tool }) => line >= call.site.line && tool !== call.spec.name,
   );
@@ -99,7 +99,7 @@ export function openLoans(state: TaskState, { round, replaces }: Round): Loan[] 
 }
 
 /** The loans that must not reach a new call that acts, because the rest of the plan cannot name their write. */
-export function brokenLoans(state: TaskState, call: Call): Loan[] {
+export function brokenLoans(state: TaskState, call: ToolCall): Loan[] {
   const loans = openLoans(state, call.round);
   if (loans.length === 0) return [];
   const mayName = isAhead(state, call);

@@ -11,54 +11,54 @@ import { gate } from "./gate.ts";
 import { brokenLoans, openLoans, recall, recordedMatch } from "./reuse.ts";
 import { checkResult } from "./schemas.ts";
 import { withDates } from "./supplied-dates.ts";
-import { type Call, type Execution, PARKED, type Result, type Scope } from "./types.ts";
+import { PARKED, type Result, type Runner, type Scope, type ToolCall } from "./types.ts";
 
 /** Settles one call of a plan: from the journal, by its tool or its fallbacks, or by a person. */
 export async function runCall(
-  execution: Execution,
+  runner: Runner,
   round: Round,
   scope: Scope,
   spec: ToolSpec,
   site: PlanCall,
   tried: string[] = [],
 ): Promise<Result> {
-  const { journal } = execution.shift;
-  const args = withOutputFormat(execution, spec, namedArguments(spec, site.args));
-  const entry = execution.entryOf(spec);
-  const call: Call = { round, scope, site, spec, entry, args, hash: fingerprint(spec.name, args) };
+  const { journal } = runner.ctx;
+  const args = withOutputFormat(runner, spec, namedArguments(spec, site.args));
+  const entry = runner.entryOf(spec);
+  const call: ToolCall = { round, scope, site, spec, entry, args, hash: fingerprint(spec.name, args) };
 
   let step = boundStep(journal.state, call);
-  if (step?.marked === "supplied") await checkSupplied(execution, call, step);
+  if (step?.marked === "supplied") await checkSupplied(runner, call, step);
   if (!step || !isSettled(step)) {
     // Nothing with an effect, and nothing that needs a person, comes of a plan until all of it is known to be valid.
-    if ((entry.tool.effect !== "read" || spec.name === "ask") && !(await isSealed(execution, round))) return PARKED;
-    if (!step && (await recallsLoans(execution, call))) return PARKED;
-    const verdict = await gate(execution, call);
-    if (!verdict.refusal && verdict.asks && !(await isSealed(execution, round))) return PARKED;
-    step = await advance(execution, call, verdict);
+    if ((entry.tool.effect !== "read" || spec.name === "ask") && !(await isSealed(runner, round))) return PARKED;
+    if (!step && (await recallsLoans(runner, call))) return PARKED;
+    const verdict = await gate(runner, call);
+    if (!verdict.refusal && verdict.asks && !(await isSealed(runner, round))) return PARKED;
+    step = await advance(runner, call, verdict);
   }
   if (!step) return PARKED;
   if (step.marked === "withheld") return { withheld: true };
   if (step.output) return { value: await journal.load(step.output), ...(step.marked && { supplied: true }) };
 
-  const fallback = execution.catalogue.tools.get(entry.tool.fallback ?? "");
+  const fallback = runner.catalogue.tools.get(entry.tool.fallback ?? "");
   if (!fallback || tried.includes(fallback.name) || !failedCleanly(step))
     return {
       error: await journal.original(step.error ?? { code: "internal", message: "The step has no result." }),
       ...(step.fatal && { fatal: true }),
     };
-  return runCall(execution, round, scope, fallback, { ...site, id: `${site.id}/${fallback.name}`, args: [args] }, [
+  return runCall(runner, round, scope, fallback, { ...site, id: `${site.id}/${fallback.name}`, args: [args] }, [
     ...tried,
     spec.name,
   ]);
 }
 
 /** What a person typed as a write's output is held to the tool's `returns`, like any result. */
-async function checkSupplied(execution: Execution, call: Call, step: StepState): Promise<void> {
-  const { journal } = execution.shift;
+async function checkSupplied(runner: Runner, call: ToolCall, step: StepState): Promise<void> {
+  const { journal } = runner.ctx;
   const output = await withDates(call, await journal.load(step.output as Stored));
   const problem = await checkResult(call, output).then(() => undefined, messageOf);
-  if (problem) await journal.append((state) => (holdsTask(execution, state) ? [unfitOutput(step, problem)] : []));
+  if (problem) await journal.append((state) => (holdsTask(runner, state) ? [unfitOutput(step, problem)] : []));
 }
 
 export function unfitOutput({ id, marked }: StepState, problem: string): TaskRecord {
@@ -67,22 +67,22 @@ export function unfitOutput({ id, marked }: StepState, problem: string): TaskRec
 }
 
 /** Before a replan does something new, it gives back the results that are older than a write. */
-async function recallsLoans(execution: Execution, call: Call): Promise<boolean> {
-  const { journal } = execution.shift;
+async function recallsLoans(runner: Runner, call: ToolCall): Promise<boolean> {
+  const { journal } = runner.ctx;
   const acts = call.spec.effect !== "read" || call.spec.name === "ask" || isSubTask(call);
   if (!acts || recordedMatch(journal.state, call) || openLoans(journal.state, call.round).length === 0) return false;
-  if (!(await isSealed(execution, call.round))) return true;
+  if (!(await isSealed(runner, call.round))) return true;
   const broken = brokenLoans(journal.state, call);
-  await journal.append((state) => (holdsTask(execution, state) ? recall(broken, call.round) : []));
+  await journal.append((state) => (holdsTask(runner, state) ? recall(broken, call.round) : []));
   return broken.length > 0;
 }
 
 /** An agent starts while the plan that calls it is still streaming, so that plan counts too. */
-export async function isSealed(execution: Execution, round: Round): Promise<boolean> {
-  const { journal } = execution.shift;
-  await journal.until(() => round.status !== "open", execution.signal);
+export async function isSealed(runner: Runner, round: Round): Promise<boolean> {
+  const { journal } = runner.ctx;
+  await journal.until(() => round.status !== "open", runner.signal);
   if (round.status !== "sealed" || round.parent === undefined) return round.status === "sealed";
-  return isSealed(execution, roundOf(journal.state, stepOf(journal.state, round.parent).round));
+  return isSealed(runner, roundOf(journal.state, stepOf(journal.state, round.parent).round));
 }
 
 /** It ran and failed, and certainly had no effect. */
@@ -90,7 +90,7 @@ function failedCleanly(step: StepState): boolean {
   return step.starts > 0 && !step.uncertain && step.error?.code !== "denied";
 }
 
-function withOutputFormat({ shift }: Execution, spec: ToolSpec, args: Json): Json {
-  const { output } = shift.journal.state.task.request;
+function withOutputFormat({ ctx }: Runner, spec: ToolSpec, args: Json): Json {
+  const { output } = ctx.journal.state.task.request;
   return output && spec.name === "report" && spec.shown && isObject(args) ? { format: output, ...args } : args;
 }

@@ -13,17 +13,17 @@ import {
 import { LIMITS } from "../../../shared/util/limits.ts";
 import { nearNames } from "../../../shared/util/near-names.ts";
 import { wasChecked } from "../sources/mcp/checked.ts";
-import { type Entry, isZod } from "../sources/toolbox.ts";
-import type { Call } from "./types.ts";
+import { isZod, type ToolEntry } from "../sources/toolbox.ts";
+import type { ToolCall } from "./types.ts";
 import { type Parsed, parseArguments, problemOfResult } from "./zod-integers.ts";
 
 /** A fault in a user's own schema is theirs to mend. One in a server's schema is not. */
-async function problemUnder({ own }: Entry, given: JsonObject, value: unknown): Promise<string | undefined> {
+async function problemUnder({ own }: ToolEntry, given: JsonObject, value: unknown): Promise<string | undefined> {
   const schema = own ? given : (await import("../sources/mcp/checkable-schema.ts")).checkableSchema(given);
   return (await import("../../../shared/json-schema/check.ts")).compileSchema(schema)(value);
 }
 
-async function parse(entry: Entry, args: Json): Promise<Parsed> {
+async function parse(entry: ToolEntry, args: Json): Promise<Parsed> {
   const schema: Schema | undefined = entry.tool.parameters;
   if (!isObject(args)) return { value: args, problem: "it takes one object" };
   if (!schema) return { value: args };
@@ -32,7 +32,7 @@ async function parse(entry: Entry, args: Json): Promise<Parsed> {
     : { value: args, problem: await problemUnder(entry, schema, args) };
 }
 
-export async function checkArguments({ spec, entry }: Call, args: Json): Promise<unknown> {
+export async function checkArguments({ spec, entry }: ToolCall, args: Json): Promise<unknown> {
   const { parameters, effect } = entry.tool;
   const parsed = await parse(entry, args);
   const problems = [
@@ -44,7 +44,7 @@ export async function checkArguments({ spec, entry }: Call, args: Json): Promise
   const usage = signatureOf({ ...spec, description: "", returns: undefined });
   throw new ErrandError(
     "bad_arguments",
-    `Wrong arguments for ${spec.name}: ${problems.join(" ").replace(/(?<![.?])$/, ".")} Call it as ${usage}`,
+    `Wrong arguments for ${spec.name}: ${problems.join(" ").replace(/(?<![.?])$/, ".")} ToolCall it as ${usage}`,
   );
 }
 
@@ -78,7 +78,7 @@ function strayArgument(schema: Json | undefined, value: Json, path: string): str
 }
 
 /** The result as JSON, within the limits and true to the tool's `returns`. */
-export async function checkResult({ spec, entry }: Call, returned: unknown): Promise<Json> {
+export async function checkResult({ spec, entry }: ToolCall, returned: unknown): Promise<Json> {
   const refuse = (problem: string): ErrandError =>
     new ErrandError("bad_result", `The result of ${spec.name} ${problem}`);
   let text: string;

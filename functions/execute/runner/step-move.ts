@@ -1,11 +1,11 @@
 import { isSettled, type StepState, type TaskState } from "../../../shared/task/state.ts";
-import type { Call, Verdict } from "./types.ts";
+import type { ToolCall, Verdict } from "./types.ts";
 
 export type StepMove =
   "settled" | "wait" | "refuse" | "question" | "unknown_outcome" | "approval" | "back_off" | "start";
 
 /** What a step needs next. It is asked again inside the append that records a start, so a stale view cannot start one. */
-export function moveFor(state: TaskState, step: StepState, call: Call, verdict: Verdict, now: number): StepMove {
+export function moveFor(state: TaskState, step: StepState, call: ToolCall, verdict: Verdict, now: number): StepMove {
   if (isSettled(step)) return "settled";
   const pending = state.pending.get(step.pendingId ?? "");
   if (pending && pending.kind !== "approval") return "wait";

@@ -1,11 +1,11 @@
 import type { Json } from "../../../shared/util/json.ts";
 import { isZod } from "../sources/toolbox.ts";
-import type { Call } from "./types.ts";
+import type { ToolCall } from "./types.ts";
 
 const ISO_DATE = /^\d{4}-\d\d-\d\d(T|$)/;
 
 /** A person can send only JSON, so their ISO text stands for each Date that the tool's `returns` asks for. */
-export async function withDates({ entry }: Call, output: Json): Promise<unknown> {
+export async function withDates({ entry }: ToolCall, output: Json): Promise<unknown> {
   const { returns } = entry.tool;
   if (!returns || !isZod(returns)) return output;
   const root = { output: structuredClone(output) };

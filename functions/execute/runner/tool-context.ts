@@ -3,7 +3,7 @@ import { revealFrom } from "../../../shared/config/secrets.ts";
 import type { FileArgument, FileInfo, NewSource, TaskFiles } from "../../../shared/config/tool.ts";
 import { checkNoPlaceholder } from "../../../shared/privacy/placeholders.ts";
 import { askOnce } from "../../../shared/prompt/metering.ts";
-import type { Shift } from "../../../shared/runtime/context.ts";
+import type { HandlerContext } from "../../../shared/runtime/context.ts";
 import { filesAtHand } from "../../../shared/runtime/conversation.ts";
 import { tableLoads } from "../../../shared/runtime/table-loads.ts";
 import { fileUse } from "../../../shared/store/files.ts";
@@ -22,7 +22,7 @@ const MOST_SOURCE_LENGTH = 2_000_000;
 
 /** `made` and `notes` gather what comes of writing, for the caller to record. */
 export async function taskFiles(
-  { services, journal, turns }: Shift,
+  { services, journal, turns }: HandlerContext,
   made: FileInfo[] = [],
   notes?: Set<string>,
 ): Promise<TaskFiles> {
@@ -63,11 +63,11 @@ export async function taskFiles(
 
 /** What a tool is handed. Its files, sources and notes are recorded with its result, so a crash leaves none half-told. */
 export async function toolContext(
-  shift: Shift,
+  ctx: HandlerContext,
   scope: Scope,
   facts: Pick<BuiltinContext, "signal" | "idempotencyKey">,
 ): Promise<{ context: BuiltinContext; records(): Promise<TaskRecord[]> }> {
-  const { services, journal } = shift;
+  const { services, journal } = ctx;
   const made: FileInfo[] = [];
   const notes = new Set<string>();
   const sources = new Map<string, NewSource>();
@@ -77,7 +77,7 @@ export async function toolContext(
     ...facts,
     ...(await callerOf(journal)),
     reveal,
-    files: await taskFiles(shift, made, notes),
+    files: await taskFiles(ctx, made, notes),
     secret: (name) => reveal({ secret: name }),
     note: (text) => void notes.add(clipAtWord(redact(text), 2000)),
     source({ title, url, text = "" }) {
@@ -92,11 +92,11 @@ export async function toolContext(
     },
     async llm(prompt, data, schema) {
       const target = { role: "steps", model: scope.agent?.model, signal: facts.signal } as const;
-      const reply = await askOnce(shift, { ...target, prompt, context: data, schema });
+      const reply = await askOnce(ctx, { ...target, prompt, context: data, schema });
       return checkNoPlaceholder(reply, services.manifest.secrets);
     },
-    evidence: () => evidenceOf(shift),
-    tableLoads: () => tableLoads(shift),
+    evidence: () => evidenceOf(ctx),
+    tableLoads: () => tableLoads(ctx),
   };
 
   async function records(): Promise<TaskRecord[]> {

@@ -2,29 +2,29 @@ import type { LimitFunction } from "p-limit";
 import type { Config } from "../../../shared/config/config.ts";
 import type { ToolSpec } from "../../../shared/config/tool.ts";
 import type { Catalogue } from "../../../shared/prompt/catalogue.ts";
-import type { Assignment } from "../../../shared/prompt/objective.ts";
-import type { Shift } from "../../../shared/runtime/context.ts";
+import type { Objective } from "../../../shared/prompt/objective.ts";
+import type { HandlerContext } from "../../../shared/runtime/context.ts";
 import type { Round, StepState } from "../../../shared/task/state.ts";
 import type { Failure } from "../../../shared/util/errors.ts";
 import type { Json } from "../../../shared/util/json.ts";
 import type { CallOutcome, PlanCall } from "../evaluator/protocol/types.ts";
-import type { Entry } from "../sources/toolbox.ts";
+import type { ToolEntry } from "../sources/toolbox.ts";
 
 /** The call cannot end in this invocation. A later one evaluates the plan again and picks it up. */
 export const PARKED = "parked";
 export type Result = CallOutcome | typeof PARKED;
 
 /** What one invocation of Execute works with. */
-export type Execution = {
-  shift: Shift;
+export type Runner = {
+  ctx: HandlerContext;
   config: Config;
   catalogue: Catalogue;
   /** Aborts when the task is stopped. */
   signal: AbortSignal;
   slots: LimitFunction;
-  entryOf(spec: ToolSpec): Entry;
+  entryOf(spec: ToolSpec): ToolEntry;
   /** Runs an `agent` or workflow step, whose own calls come back through the runner. */
-  runSubTask(call: Call, step: StepState, args: Json): Promise<Result>;
+  runSubTask(call: ToolCall, step: StepState, args: Json): Promise<Result>;
   /** What the parked calls are waiting for, besides people. */
   parking: { wakeAt?: number; handBack?: boolean; limit?: Failure };
   /** Whether a call has ended in this invocation. */
@@ -34,14 +34,14 @@ export type Execution = {
 };
 
 /** Where a plan runs: the task itself, or a step of it. */
-export type Scope = Assignment & { depth: number };
+export type Scope = Objective & { depth: number };
 
-export type Call = {
+export type ToolCall = {
   round: Round;
   scope: Scope;
   site: Pick<PlanCall, "id" | "line" | "title">;
   spec: ToolSpec;
-  entry: Entry;
+  entry: ToolEntry;
   /** As the plan gave them. */
   args: Json;
   hash: string;

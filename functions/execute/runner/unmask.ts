@@ -1,13 +1,13 @@
 import { mapText } from "../../../shared/privacy/map-text.ts";
 import { labelFor, MASK, placeholderError, placeholderIn } from "../../../shared/privacy/placeholders.ts";
-import type { Shift } from "../../../shared/runtime/context.ts";
+import type { HandlerContext } from "../../../shared/runtime/context.ts";
 import type { Journal } from "../../../shared/store/journal.ts";
 import { maskerOf } from "../../../shared/task/masker.ts";
 import { WORKFLOW_PREFIX } from "../../../shared/task/rounds.ts";
 import { ErrandError } from "../../../shared/util/errors.ts";
 import { isObject, type Json } from "../../../shared/util/json.ts";
 import { boundStep } from "./binding.ts";
-import type { Call } from "./types.ts";
+import type { ToolCall } from "./types.ts";
 
 type Unmasked = { args: Json; foreign: boolean };
 type Origin = { original: string; tools: Set<string> };
@@ -19,28 +19,28 @@ const TEXT_FORMATS: Json[] = ["html", "md", "csv"];
  * No tool gets a placeholder. A credential's is put back, and is `foreign` if it came from elsewhere. A secret's
  * is refused, or anyone could have the secret sent by typing it.
  */
-export async function unmask(shift: Shift, call: Call): Promise<Unmasked> {
+export async function unmask(ctx: HandlerContext, call: ToolCall): Promise<Unmasked> {
   const { spec, entry } = call;
   const asGiven = { args: call.args, foreign: false };
   // What the engine's own calls are given goes on to models and people. A workflow's masks are restored at its own calls.
   const isEngine = "engine" in entry.tool;
   if (isEngine && !spec.name.startsWith(WORKFLOW_PREFIX)) return asGiven;
-  await checkReport(shift.journal, call);
+  await checkReport(ctx.journal, call);
   // The report that `output` asks for repeats the answer, and shows its placeholders as the answer does.
   if (call.round.by === "system" && spec.name === "report") return asGiven;
   const placeholderOf = (args: Json): string | undefined => {
     const json = JSON.stringify(args);
-    return placeholderIn(isEngine ? json.replace(MASK, "") : json, shift.services.manifest.secrets);
+    return placeholderIn(isEngine ? json.replace(MASK, "") : json, ctx.services.manifest.secrets);
   };
   if (!placeholderOf(call.args)) return asGiven;
 
-  const unmasked = isEngine ? asGiven : await restoreMasks(shift, call);
+  const unmasked = isEngine ? asGiven : await restoreMasks(ctx, call);
   const left = placeholderOf(unmasked.args);
   if (left) throw placeholderError("bad_arguments", `${spec.name} was not called, as its arguments hold ${left}.`);
   return unmasked;
 }
 
-async function checkReport(journal: Journal, { spec, args }: Call): Promise<void> {
+async function checkReport(journal: Journal, { spec, args }: ToolCall): Promise<void> {
   if (spec.name !== "report" || spec.effect !== "file" || !isObject(args)) return;
   if (TEXT_FORMATS.includes(args.format ?? "html")) return;
   const [secret] = (await journal.redact()).split(args).sealed?.secrets ?? [];
@@ -51,8 +51,8 @@ async function checkReport(journal: Journal, { spec, args }: Call): Promise<void
     );
 }
 
-async function restoreMasks(shift: Shift, call: Call): Promise<Unmasked> {
-  const origins = await originsOfMasks(shift);
+async function restoreMasks(ctx: HandlerContext, call: ToolCall): Promise<Unmasked> {
+  const origins = await originsOfMasks(ctx);
   let foreign = false;
   let unknown: string | undefined;
   const args = mapText(call.args, (text) =>
@@ -65,13 +65,13 @@ async function restoreMasks(shift: Shift, call: Call): Promise<Unmasked> {
   );
   if (!unknown) return { args, foreign };
   // A release that masked more may have restored it, and put the call to a person.
-  const step = boundStep(shift.journal.state, call);
-  const asked = shift.journal.entries.findLast((entry) => entry.type === "pending_opened" && entry.stepId === step?.id);
-  if (asked?.type === "pending_opened" && asked.args) return { args: await shift.journal.load(asked.args), foreign };
+  const step = boundStep(ctx.journal.state, call);
+  const asked = ctx.journal.entries.findLast((entry) => entry.type === "pending_opened" && entry.stepId === step?.id);
+  if (asked?.type === "pending_opened" && asked.args) return { args: await ctx.journal.load(asked.args), foreign };
   throw new ErrandError("bad_arguments", `${unknown} stands for nothing in this task. Fetch the value again.`);
 }
 
-async function originsOfMasks({ journal, turns }: Shift): Promise<Map<string, Origin>> {
+async function originsOfMasks({ journal, turns }: HandlerContext): Promise<Map<string, Origin>> {
   const { state } = journal;
   const earlier = await turns();
   const origins = new Map<string, Origin>();

@@ -19,19 +19,19 @@ import { tableTools } from "../tools/tables/index.ts";
 import { webTools } from "../tools/web/index.ts";
 import { type EngineTool, engineTools } from "./engine-tools.ts";
 
-/** A tool, and the pace of its calls. `own` marks one from the user's config. */
-export type Entry = {
+/** A tool, and the limits on its calls. `own` marks one from the user's config. */
+export type ToolEntry = {
   tool: Tool | EngineTool;
   shown?: ToolSpec["shown"];
   own?: boolean;
   slots: LimitFunction;
   nextStartAt: number;
 };
-export type Toolbox = Map<string, Entry>;
+export type Toolbox = Map<string, ToolEntry>;
 
 const BUILTINS = [fileTools, tableTools, reportTools, runJsTools, webTools, emailTools, postgresTools, browserTools];
 
-export function entryFor(tool: Entry["tool"], facts?: Pick<Entry, "shown" | "own">): Entry {
+export function entryFor(tool: ToolEntry["tool"], facts?: Pick<ToolEntry, "shown" | "own">): ToolEntry {
   return { tool, ...facts, slots: pLimit(tool.concurrency ?? Number.POSITIVE_INFINITY), nextStartAt: 0 };
 }
 
@@ -67,7 +67,7 @@ function whenShown(name: string, config: Config): ToolSpec["shown"] {
   return servesResearch && !config.search ? "when_routed" : "always";
 }
 
-export function specOf({ tool, shown }: Entry, config: Config): ToolSpec {
+export function specOf({ tool, shown }: ToolEntry, config: Config): ToolSpec {
   const { name, description, effect } = tool;
   try {
     return {

@@ -8,7 +8,7 @@ import { printTable } from "../figures.ts";
 import { CONTESTANTS } from "./contestants.ts";
 import { FIRST_TOKEN_MS, TOKENS_PER_SECOND } from "./model-server.ts";
 import { nestfulShape } from "./nestful.ts";
-import { type Figures, labelOf, race } from "./race.ts";
+import { labelOf, type Metrics, race } from "./race.ts";
 import { SHAPES } from "./shapes.ts";
 import { TARGET_HOP_MS, targetRows, tokensOf } from "./targets.ts";
 
@@ -54,7 +54,7 @@ const contestants = [
 const loadBefore = loadavg()[0];
 const rows = await race(contestants, shapes, options.repeats, options.lanes);
 
-function printFigures(heading: string, show: (figures: Figures) => string): void {
+function printFigures(heading: string, show: (figures: Metrics) => string): void {
   printTable(heading, [
     ["Contestant", ...shapes.map(({ title }) => title)],
     ...rows.map(({ contestant, cells }) => [

@@ -11,9 +11,9 @@ import { type Session, startModelServer, type Usage } from "./model-server.ts";
 import type { Shape } from "./shapes.ts";
 import type { Order, Report } from "./worker.ts";
 
-export type Figures = Usage & Omit<Report, "answer">;
-export type Row = { contestant: Contestant; cells: Record<string, Figures> };
-type Entrant = Row & { run(job: Job, order: Order): Promise<Figures> };
+export type Metrics = Usage & Omit<Report, "answer">;
+export type Row = { contestant: Contestant; cells: Record<string, Metrics> };
+type Entrant = Row & { run(job: Job, order: Order): Promise<Metrics> };
 
 const WARM_UPS = 15;
 
@@ -46,7 +46,7 @@ export async function race(contestants: Contestant[], shapes: Shape[], repeats: 
     workers.push(worker);
     const died = once(worker, "exit").then(() => Promise.reject(new Error(`The process of "${title}" ended early.`)));
     const nextMessage = async (): Promise<Report> => (await Promise.race([once(worker, "message"), died]))[0];
-    async function run(job: Job, order: Order): Promise<Figures> {
+    async function run(job: Job, order: Order): Promise<Metrics> {
       const usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0, lateMs: 0 };
       sessions.set(model, { task: job.task, style, paced: order.paced, usage });
       worker.send(order);
@@ -62,10 +62,10 @@ export async function race(contestants: Contestant[], shapes: Shape[], repeats: 
   }
 
   async function measure({ contestant, cells, run }: Entrant, { name, jobs }: Shape): Promise<void> {
-    const medians: Figures[] = [];
+    const medians: Metrics[] = [];
     for (const job of jobs) {
       await run(job, { job, paced: false });
-      const runs: Figures[] = [];
+      const runs: Metrics[] = [];
       while (runs.length < (jobs.length > 1 ? 1 : repeats)) runs.push(await run(job, { paced: true }));
       medians.push(combine(runs, median));
     }
@@ -96,7 +96,7 @@ export function labelOf({ title, hopMs }: Contestant): string {
   return hopMs === undefined ? title : `${title}, hop ${hopMs}`;
 }
 
-function combine(all: Figures[], average: (values: number[]) => number): Figures {
-  const names = Object.keys(all[0]) as (keyof Figures)[];
-  return Object.fromEntries(names.map((name) => [name, average(all.map((figures) => figures[name]))])) as Figures;
+function combine(all: Metrics[], average: (values: number[]) => number): Metrics {
+  const names = Object.keys(all[0]) as (keyof Metrics)[];
+  return Object.fromEntries(names.map((name) => [name, average(all.map((figures) => figures[name]))])) as Metrics;
 }

@@ -1,5 +1,5 @@
 import { DEFAULT_LOOPS } from "./contestants.ts";
-import type { Figures, Row } from "./race.ts";
+import type { Metrics, Row } from "./race.ts";
 
 export const TARGET_HOP_MS = 100;
 
@@ -26,7 +26,7 @@ const TARGETS = (
   ] as const
 ).map(([work, ours, rivals, shapes, measure, ratio]) => ({ work, ours, rivals, shapes, measure, ratio }) as Target);
 
-export function tokensOf({ inputTokens, outputTokens }: Figures): number {
+export function tokensOf({ inputTokens, outputTokens }: Metrics): number {
   return inputTokens + outputTokens;
 }
 
@@ -58,5 +58,5 @@ export function targetRows(rows: Row[], hops: number[]): string[][] {
     const verdict = judged === undefined ? "not run" : judged >= target.ratio ? "met" : "missed";
     return [target.work, inWords(target.ratio, target.measure), ...measured, verdict];
   });
-  return [["Work", "Target", ...hops.map((hopMs) => `Hop ${hopMs}`), `At hop ${TARGET_HOP_MS}`], ...lines];
+  return [["Work", "Target", ...hops.map((hopMs) => `StateInput ${hopMs}`), `At hop ${TARGET_HOP_MS}`], ...lines];
 }

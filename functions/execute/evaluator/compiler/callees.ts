@@ -1,7 +1,7 @@
 import { ITERATING_METHODS, PROMISE_METHODS } from "../../../../shared/language/globals.ts";
 import type { Binding, Scopes } from "../../../../shared/language/scope.ts";
 import {
-  type Call,
+  type CallNode,
   dottedName,
   type FunctionNode,
   isFunction,
@@ -81,7 +81,7 @@ export class Callees {
     });
   }
 
-  ofCall(call: Call): Callee {
+  ofCall(call: CallNode): Callee {
     const name = this.scopes.toolCalled(call, (each) => this.tools.has(each));
     if (name !== undefined) return { kind: "tool", name };
     const missing = this.scopes.missingTool(call);
@@ -103,7 +103,7 @@ export class Callees {
   }
 
   /** The parts of `items.map(callback)` and its kin, or of `Array.from(items, callback)`. */
-  iteration(call: Call): { items: Node; method: string; callback: Node } | undefined {
+  iteration(call: CallNode): { items: Node; method: string; callback: Node } | undefined {
     const [first, second] = call.arguments;
     if (!first || call.callee.type !== "MemberExpression" || this.ofCall(call).kind !== "builtin") return undefined;
     if (dottedName(call.callee) === "Array.from") return second && { items: first, method: "from", callback: second };
@@ -112,7 +112,7 @@ export class Callees {
   }
 
   /** The object that a built-in call changes. */
-  mutatedBy(call: Call): Node | undefined {
+  mutatedBy(call: CallNode): Node | undefined {
     if (call.callee.type !== "MemberExpression" || this.ofCall(call).kind !== "builtin") return undefined;
     if (MUTATING_FUNCTIONS.test(dottedName(call.callee) ?? "")) return call.arguments[0];
     if (methodName(call) === "test" && this.mayKeepPlace(call.callee.object)) return call.callee.object;

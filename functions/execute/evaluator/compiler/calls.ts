@@ -1,7 +1,7 @@
 import { unknownToolError } from "../../../../shared/language/check.ts";
 import { ITERATING_METHODS, PROMISE_METHODS } from "../../../../shared/language/globals.ts";
 import {
-  type Call,
+  type CallNode,
   dottedName,
   type FunctionNode,
   isFunction,
@@ -25,7 +25,7 @@ const TESTING = /^(filter|find\w*|some|every)$/;
 const TAKING_DATA = /^(push|unshift|concat|add|set|get|has|delete|includes|indexOf|assign|stringify|all|resolve)$/;
 
 /** What a built-in function does with its arguments. */
-function useOfArguments(node: Call): Use {
+function useOfArguments(node: CallNode): Use {
   const name = dottedName(node.callee) ?? "";
   if (/^(Array\.isArray|Boolean|console\.\w+)$/.test(name)) return "tested";
   if (/^Object\.(keys|values|entries)$/.test(name)) return "opened";
@@ -33,7 +33,7 @@ function useOfArguments(node: Call): Use {
   return TAKING_DATA.test(methodName(node) ?? "") ? "data" : undefined;
 }
 
-function argumentsOf(emitter: Emitter, node: Call, use: Use): string {
+function argumentsOf(emitter: Emitter, node: CallNode, use: Use): string {
   const [first, ...rest] = node.arguments;
   if (first && !rest.length && /^(String|encodeURI(Component)?)$/.test(dottedName(node.callee) ?? ""))
     return `[${inText(emitter, first)}]`;
@@ -42,7 +42,7 @@ function argumentsOf(emitter: Emitter, node: Call, use: Use): string {
 }
 
 /** A method that may be the plan's own, or a built-in one that needs its object. */
-function methodCall(emitter: Emitter, node: Call, callee: NodeOf<"MemberExpression">): string {
+function methodCall(emitter: Emitter, node: CallNode, callee: NodeOf<"MemberExpression">): string {
   const where = mention(emitter, callee.object, lastLineOf(callee));
   const path = `$.within($p,${quote(emitter.sites.get(node))})`;
   const method = `${expression(emitter, callee.object, "opened")},${key(emitter, callee)}`;
@@ -52,7 +52,7 @@ function methodCall(emitter: Emitter, node: Call, callee: NodeOf<"MemberExpressi
   return `(yield* (function*($o,$k){return ${body}})(${method}))`;
 }
 
-export function call(emitter: Emitter, node: Call): string {
+export function call(emitter: Emitter, node: CallNode): string {
   const callee = emitter.callees.ofCall(node);
   const site = quote(emitter.sites.get(node));
   if (callee.kind === "missing") throw unknownToolError(callee.name, lineOf(node), emitter.callees.tools.keys());
@@ -85,7 +85,7 @@ export function toolValue(emitter: Emitter, node: Node, name: string): string {
   return `$.waiting(function*($p,...$a){return yield* $.call(${quote(name)},$a.slice(0,1),${quote(site)},$p)})`;
 }
 
-function builtinCall(emitter: Emitter, node: Call): string {
+function builtinCall(emitter: Emitter, node: CallNode): string {
   const { callee } = node;
   const name = dottedName(callee) ?? "";
   const method = methodName(node) ?? "";
@@ -109,7 +109,7 @@ function builtinCall(emitter: Emitter, node: Call): string {
 }
 
 /** `map` and its kin, when the callback waits for calls. */
-function iterate(emitter: Emitter, node: Call, settled = false): string | undefined {
+function iterate(emitter: Emitter, node: CallNode, settled = false): string | undefined {
   const iteration = emitter.callees.iteration(node);
   if (!iteration) return undefined;
   const { items, method, callback } = iteration;

@@ -2,7 +2,7 @@ import { PROMISE_METHODS } from "../../../../shared/language/globals.ts";
 import type { Binding } from "../../../../shared/language/scope.ts";
 import {
   assignmentOf,
-  type Call,
+  type CallNode,
   children,
   type FunctionNode,
   isFunction,
@@ -136,7 +136,7 @@ export class EffectFinder {
     return effects;
   }
 
-  private findInCall(call: Call): Effects {
+  private findInCall(call: CallNode): Effects {
     const callee = this.callees.ofCall(call);
     const effects = this.ofCalling(call.callee, callee);
     if (callee.kind !== "tool") include(effects, this.of(call.callee));
@@ -162,7 +162,7 @@ export class EffectFinder {
   }
 
   /** `reduce((sums, row) => { …; return sums }, {})` changes only an object of its own. */
-  private foldsIntoFresh(call: Call): boolean {
+  private foldsIntoFresh(call: CallNode): boolean {
     const [callback, initial] = call.arguments;
     if (methodName(call) !== "reduce" || !isFunction(callback) || !this.callees.isFresh(initial)) return false;
     const returnsItem = (node: Node): boolean =>

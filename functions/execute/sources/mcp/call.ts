@@ -6,14 +6,14 @@ import { clipAtWord } from "../../../../shared/util/text.ts";
 import { STREAM_ENDED } from "./connection.ts";
 import type { Link } from "./link.ts";
 
-export type Call = { name: string; definition: McpTool; args: JsonObject; signal: AbortSignal; timeoutMs?: number };
+export type McpCall = { name: string; definition: McpTool; args: JsonObject; signal: AbortSignal; timeoutMs?: number };
 
 /** The tool runner's signal ends a call. The client's own limit of a minute must not end it sooner. */
 const LONGEST_CALL_MS = 900_000;
 const REASON_CHARS = 700;
 
 /** Sends a call once. Each error's code tells whether the tool may have run. */
-export async function callTool(link: Link, call: Call): Promise<CallToolResult> {
+export async function callTool(link: Link, call: McpCall): Promise<CallToolResult> {
   const { name, definition, args, signal, timeoutMs = LONGEST_CALL_MS } = call;
   const sdk = await import("@modelcontextprotocol/client");
   const lease = await link.lease(signal).catch((error: unknown) => {

@@ -1,5 +1,5 @@
 import { notesIn } from "../../../../shared/answer/basis.ts";
-import { checkClaims, notesOnLinks } from "../../../../shared/answer/citations.ts";
+import { checkCitations, notesOnLinks } from "../../../../shared/answer/citations.ts";
 import { urlsIn } from "../../../../shared/answer/links.ts";
 import type { Theme } from "../../../../shared/config/theme.ts";
 import type { FileRef } from "../../../../shared/config/tool.ts";
@@ -76,7 +76,7 @@ function urlsInTables({ tables }: Report): string[] {
 export async function makeReport(args: ReportArguments, theme: Theme, context: BuiltinContext): Promise<FileRef> {
   const { title, markdown, format = "html", data = {} } = args;
   const evidence = await context.evidence();
-  const checked = checkClaims(unwrapped(markdown, context.note), evidence);
+  const checked = checkCitations(unwrapped(markdown, context.note), evidence);
   const results = Object.values(data).filter((each) => isObject(each) && Array.isArray(each.rows));
   const dataNotes = [...((await evidence.notesBehind?.(args)) ?? []), ...results.flatMap(notesIn)].map((note) =>
     note.replace(ADVICE, ""),

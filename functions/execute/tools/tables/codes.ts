@@ -1,7 +1,7 @@
 import { quoted } from "../../formats/file/wording.ts";
 import type { Digits } from "./precision.ts";
-import { PLAIN_NUMBER, type Reading } from "./readings.ts";
 import type { Body, Survey } from "./survey.ts";
+import { PLAIN_NUMBER, type ValueFormat } from "./value-formats.ts";
 
 // A name alone decides nothing. It settles which way to go once the values show that a number would lose something.
 const CODE_NAME =
@@ -34,7 +34,7 @@ async function findTwins({ db, rows, isLong }: Body, { index, sample }: Survey):
 export async function whyCode(
   body: Body,
   column: Survey,
-  reading: Reading,
+  reading: ValueFormat,
   { scale, scales }: Digits,
 ): Promise<{ isCode: boolean; reason: string } | undefined> {
   const { sample } = column;

@@ -6,12 +6,12 @@ import { type Grid, gridRows, SAMPLE_ROWS } from "./grid.ts";
 import { nestedValue } from "./nested.ts";
 import { type ColumnNote, mergeColumnNotes } from "./notes.ts";
 import { type Digits, digitsOf, measureDigits, numberType } from "./precision.ts";
-import { type Convention, matches, READINGS, type Reading, SHORT_YEAR_DATE } from "./readings.ts";
 import { type Body, type Column, type Fit, type Survey, survey } from "./survey.ts";
 import { checkExact, misfitError } from "./told-types.ts";
+import { type Convention, matches, SHORT_YEAR_DATE, VALUE_FORMATS, type ValueFormat } from "./value-formats.ts";
 
 /** `value` is SQL over the grid. A column with no `reading` is text. `scale` is how many decimals it can hold. */
-export type TypedColumn = Column & { value: string; reading?: Reading; scale?: number; notes: ColumnNote[] };
+export type TypedColumn = Column & { value: string; reading?: ValueFormat; scale?: number; notes: ColumnNote[] };
 
 /** Other columns settle what one leaves open. Failing that, a file's separator says something of its numbers. */
 function settle({ fits, example = "" }: Survey, proven: Set<Convention | undefined>, grid: Grid): Fit | undefined {
@@ -28,7 +28,7 @@ function whyText({ sample, stray }: Survey): string | undefined {
   if (sample.every((text) => SHORT_YEAR_DATE.test(text))) {
     return `a date such as ${quoted(first)} does not say which part is the year, or its century`;
   }
-  const [likeliest] = READINGS.filter(({ kind }) => kind !== "other")
+  const [likeliest] = VALUE_FORMATS.filter(({ kind }) => kind !== "other")
     .map((reading) => ({ reading, misfits: sample.filter((text) => !matches(reading, text)) }))
     .sort((a, b) => a.misfits.length - b.misfits.length);
   if (likeliest && likeliest.misfits.length <= sample.length / 2) {

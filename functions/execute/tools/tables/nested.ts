@@ -1,8 +1,8 @@
 import { isObject, type Json } from "../../../../shared/util/json.ts";
 import { literal } from "./duckdb.ts";
 import { digitsOf, numberType } from "./precision.ts";
-import { PLAIN_NUMBER } from "./readings.ts";
 import type { Body } from "./survey.ts";
+import { PLAIN_NUMBER } from "./value-formats.ts";
 
 /** Each costs a pass over the column, and more than this are keys that hold data, not fields. */
 const MOST_DECIMAL_FIELDS = 50;

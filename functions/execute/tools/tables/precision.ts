@@ -1,6 +1,6 @@
-import { PLAIN_NUMBER, type Reading } from "./readings.ts";
 import { significantDigits } from "./result.ts";
 import { type Body, cellsOf, type Fit, type Survey } from "./survey.ts";
+import { PLAIN_NUMBER, type ValueFormat } from "./value-formats.ts";
 
 /** The most digits that a column's numbers have before the decimal mark, after it, and in all. */
 export type Digits = { whole: number; scale: number; significant: number; scales: Set<number>; hasExponent: boolean };
@@ -10,7 +10,7 @@ const MOST_EXACT_SCALE = 10;
 /** A program that prints a DOUBLE writes up to this many digits. */
 const DOUBLE_DIGITS = 17;
 
-export function digitsOf(texts: string[], { convention }: Reading): Digits {
+export function digitsOf(texts: string[], { convention }: ValueFormat): Digits {
   const digits: Digits = { whole: 0, scale: 0, significant: 0, scales: new Set(), hasExponent: false };
   for (const written of texts) {
     const text = written.normalize("NFKC");

@@ -7,11 +7,11 @@ import { quotedRow, type Row, uniqueName } from "./header.ts";
 import type { LoadOptions } from "./index.ts";
 import { removeNonData } from "./non-data.ts";
 import { TOTALS_TABLE } from "./notes.ts";
-import { matches, PLAIN_NUMBER } from "./readings.ts";
 import type { Column } from "./survey.ts";
 import { withToldTypes } from "./told-types.ts";
 import { type Candidate, findCandidates } from "./total-labels.ts";
 import { provenTotals } from "./totals.ts";
+import { matches, PLAIN_NUMBER } from "./value-formats.ts";
 
 /** `select` gives the data from the grid, and `totals` the total rows that it leaves out. */
 export type Shape = { select: string; totals?: string; notes: string[] };

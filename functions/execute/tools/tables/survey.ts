@@ -1,7 +1,7 @@
 import { type Database, literal } from "./duckdb.ts";
 import { type Grid, SAMPLE_ROWS } from "./grid.ts";
-import { type Convention, isReadBy, matches, READINGS, type Reading, RIVALS } from "./readings.ts";
 import type { ToldType } from "./told-types.ts";
+import { type Convention, isReadBy, matches, RIVALS, VALUE_FORMATS, type ValueFormat } from "./value-formats.ts";
 
 export type Column = { index: number; name: string; told?: ToldType };
 
@@ -16,7 +16,7 @@ export type Body = {
 };
 type Misfits = [text: string, count: number][];
 type Group = { isRead: boolean; text: string; count: number };
-export type Fit = { reading: Reading; markers: Misfits; units: string[] };
+export type Fit = { reading: ValueFormat; markers: Misfits; units: string[] };
 /** Two fits mean that rival conventions give different values, as for the example. */
 export type Survey = Column & {
   /** The opening values, which are all of them unless the table is long. Markers of missing values are apart. */
@@ -42,7 +42,7 @@ export function cellsOf(rows: string, columns: Column[]): string {
 async function check(
   { db, rows, isLong, missing, isMissing }: Body,
   columns: Survey[],
-  reading: Reading,
+  reading: ValueFormat,
 ): Promise<Map<Survey, Fit>> {
   const fits = new Map<Survey, Fit>();
   if (columns.length === 0) return fits;
@@ -75,13 +75,13 @@ async function check(
 async function findFits(
   body: Body,
   columns: Survey[],
-  allows: (column: Survey, reading: Reading) => boolean,
+  allows: (column: Survey, reading: ValueFormat) => boolean,
 ): Promise<void> {
   const open = new Set(columns);
-  for (const reading of new Set([...READINGS, ...columns.flatMap(({ told }) => told?.readings ?? [])])) {
+  for (const reading of new Set([...VALUE_FORMATS, ...columns.flatMap(({ told }) => told?.readings ?? [])])) {
     let likely = [...open].filter(
       (column) =>
-        (column.told?.readings ?? READINGS).includes(reading) &&
+        (column.told?.readings ?? VALUE_FORMATS).includes(reading) &&
         allows(column, reading) &&
         column.sample.every((text) => matches(reading, text)) &&
         (!column.stray || matches(reading, column.stray)),

@@ -1,6 +1,7 @@
 import type { ErrandError } from "../../../../shared/util/errors.ts";
 import { badOption, listed, quoted } from "../../formats/file/wording.ts";
 import { literal } from "./duckdb.ts";
+import type { Body, Column, Survey } from "./survey.ts";
 import {
   dates,
   formattedNumber,
@@ -10,24 +11,25 @@ import {
   MONTH,
   matches,
   PLAIN_NUMBER,
-  READINGS,
-  type Reading,
-} from "./readings.ts";
-import type { Body, Column, Survey } from "./survey.ts";
+  VALUE_FORMATS,
+  type ValueFormat,
+} from "./value-formats.ts";
 
 /** What `load_table` was told of a column. Text has no readings. `type` is given where a number's type was named. */
-export type ToldType = { name: string; readings: Reading[]; type?: string; hint: string };
+export type ToldType = { name: string; readings: ValueFormat[]; type?: string; hint: string };
 
 const r = String.raw;
 const POINT = formattedNumber("decimal point", true);
 const COMMA = formattedNumber("decimal comma", true);
-const FRACTIONS = READINGS.filter(({ kind, convention, hasUnits }) => kind === "number" && convention && !hasUnits);
-const BOOLEAN: Reading = {
+const FRACTIONS = VALUE_FORMATS.filter(
+  ({ kind, convention, hasUnits }) => kind === "number" && convention && !hasUnits,
+);
+const BOOLEAN: ValueFormat = {
   kind: "other",
   pattern: "true|false|yes|no|[tfyn01]",
   convert: (cell) => `(lower(${cell}) IN ('true', 'yes', 't', 'y', '1'))`,
 };
-const TIME: Reading = {
+const TIME: ValueFormat = {
   kind: "other",
   pattern: r`\d\d?:\d\d(?::\d\d(?:\.\d+)?)?`,
   convert: (cell) => `try_cast(${cell} AS TIME)`,
@@ -35,8 +37,8 @@ const TIME: Reading = {
 /** Spreadsheets count days from 1899-12-30. */
 const serial = (cell: string): string =>
   `(TIMESTAMP '1899-12-30' + to_seconds(round(try_cast(${cell} AS DOUBLE) * 86400)))`;
-const DATES: Reading[] = [
-  ...READINGS.filter(({ kind }) => kind === "date"),
+const DATES: ValueFormat[] = [
+  ...VALUE_FORMATS.filter(({ kind }) => kind === "date"),
   ...dates(r`[12]\d{7}`, ["%Y%m%d"]),
   { kind: "date", pattern: r`\d{5}`, convert: (cell) => `${serial(cell)}::DATE`, isDateOnly: true },
   { kind: "date", pattern: r`\d{5}(?:\.\d+)?`, convert: serial },
@@ -47,7 +49,7 @@ const FORMAT_PARTS: Record<string, string> = {
 };
 
 /** A sheet's real dates are staged in ISO form, and may stand among dates that were typed as text. */
-function orIso(reading: Reading): Reading {
+function orIso(reading: ValueFormat): ValueFormat {
   const iso = reading.isDateOnly ? ISO_DATE : `${ISO_DATE}(?:${ISO_TIME})?`;
   const type = reading.isDateOnly ? "DATE" : "TIMESTAMP";
   return {
@@ -59,7 +61,7 @@ function orIso(reading: Reading): Reading {
 }
 
 /** `order` is dmy, mdy or ymd. */
-function inOrder(order: string): Reading[] {
+function inOrder(order: string): ValueFormat[] {
   const parts = { d: r`\d\d?`, m: r`(?:\d\d?|${MONTH})`, y: r`\d\d(?:\d\d)?` };
   const pattern = [...order].map((part) => parts[part as keyof typeof parts]).join("[-/., ]+");
   const formats = ["%y", "%Y"].flatMap((y) =>
@@ -69,7 +71,7 @@ function inOrder(order: string): Reading[] {
 }
 
 /** From strptime's own notation, or the likes of DD/MM/YYYY HH:mm. */
-function inFormat(written: string): Reading[] {
+function inFormat(written: string): ValueFormat[] {
   let format = written;
   if (!written.includes("%")) {
     format = written
@@ -88,13 +90,13 @@ function inFormat(written: string): Reading[] {
   return [orIso({ kind: "date", pattern: ".+", convert, isDateOnly })];
 }
 
-function dateType(name: string): Reading[] | undefined {
+function dateType(name: string): ValueFormat[] | undefined {
   const [, kind = "", rest = ""] = /^(datetime|timestamp(?:tz)?|date)?[\s:,(]*(.*?)\)?$/is.exec(name) ?? [];
   const words = rest.toLowerCase().replace(/[^a-z]/g, "");
   const order = { dayfirst: "dmy", monthfirst: "mdy", yearfirst: "ymd", daymonthyear: "dmy", monthdayyear: "mdy" }[
     words
   ];
-  let readings: Reading[] | undefined;
+  let readings: ValueFormat[] | undefined;
   if (order || /^(dmy|mdy|ymd)$/.test(words)) {
     if (!rest.includes("%")) readings = inOrder(order ?? words);
   } else if (kind && /^(|iso|with(out)?timezone)$/.test(words)) readings = DATES;

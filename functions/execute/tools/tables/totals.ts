@@ -3,14 +3,14 @@ import type { Database } from "./duckdb.ts";
 import type { Grid } from "./grid.ts";
 import { filled } from "./header.ts";
 import { digitsOf } from "./precision.ts";
-import { formattedNumber, isReadBy, type Reading } from "./readings.ts";
 import { significantDigits } from "./result.ts";
 import { type Candidate, MOST_CANDIDATES } from "./total-labels.ts";
+import { formattedNumber, isReadBy, type ValueFormat } from "./value-formats.ts";
 
-type Figures = { sum: number; min: number; max: number; count: number };
+type Metrics = { sum: number; min: number; max: number; count: number };
 /** Some rows, by their figures in each column of numbers. `words` are the cells of the first and the last. */
-type Span = { rows: number; figures: (Figures | undefined)[]; words: string[] };
-type NumberColumn = TypedColumn & { reading: Reading };
+type Span = { rows: number; figures: (Metrics | undefined)[]; words: string[] };
+type NumberColumn = TypedColumn & { reading: ValueFormat };
 /** `digits` counts those of the figures that add up, which says how unlikely a coincidence is. */
 type Proof = { digits: number; rows: number; namesGroup: boolean };
 
@@ -27,8 +27,8 @@ function joined(a: Span, b: Span): Span {
 }
 
 /** A total may be written with a currency sign or more decimals than the rows that it sums. */
-function anyNumber(cell: string, reading: Reading): string {
-  const by = (each: Reading): string => `CASE WHEN ${isReadBy(each, cell)} THEN ${each.convert(cell)} END`;
+function anyNumber(cell: string, reading: ValueFormat): string {
+  const by = (each: ValueFormat): string => `CASE WHEN ${isReadBy(each, cell)} THEN ${each.convert(cell)} END`;
   if (reading.note || reading.hasUnits) return by(reading);
   return `coalesce(try_cast(${cell} AS DOUBLE), ${by(formattedNumber("decimal point"))}, ${by(formattedNumber("decimal comma"))})`;
 }
@@ -51,7 +51,7 @@ async function partsOf(
   // One query for each way of reading, as an expression for each column would make a wide table slow.
   for (const reading of new Set(numbers.map((column) => column.reading))) {
     const places = numbers.flatMap((column, at) => (column.reading === reading ? [{ at, index: column.index }] : []));
-    const found = await db.rows<[number, number, Figures]>(`
+    const found = await db.rows<[number, number, Metrics]>(`
       SELECT part::DOUBLE, place, {sum: fsum(x), min: min(x), max: max(x), count: count(*)::DOUBLE} FROM (
         SELECT part, place, ${anyNumber("cell", reading)} AS x FROM (
           SELECT part, unnest([${places.map(({ at }) => at)}]) AS place, unnest([${places.map(({ index }) => `c${index}`)}]) AS cell

@@ -1,7 +1,7 @@
 import { isMissingMarker } from "../../formats/file/cells.ts";
 import { listed } from "../../formats/file/wording.ts";
 import { figuresIn, filled, isAllText, quotedRow, type Row } from "./header.ts";
-import { CURRENCY } from "./readings.ts";
+import { CURRENCY } from "./value-formats.ts";
 
 const MEASURE = [
   CURRENCY,

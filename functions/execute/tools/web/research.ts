@@ -13,13 +13,13 @@ const PAGE_DEADLINE_MS = 12_000;
 const KNOWN_CHARACTERS = 800;
 
 const queriesSchema = z.object({ queries: z.array(z.string()) });
-const readingSchema = z.object({
+const summarySchema = z.object({
   findings: z.array(z.object({ text: z.string(), sources: z.array(z.string()) })),
   missing: z.array(z.string()),
 });
 
-type Reading = z.infer<typeof readingSchema>;
-type Research = Reading & {
+type PageSummary = z.infer<typeof summarySchema>;
+type Research = PageSummary & {
   sources: { source: string; title: string; url: string }[];
   failures: string[];
   message?: string;
@@ -100,7 +100,7 @@ async function runRound(run: Run, question: string, queries: string[]): Promise<
 
   const known = result.findings.map(({ text }) => text).join("\n");
   const material = { question, known: known.slice(0, KNOWN_CHARACTERS), passages: shown };
-  const reading = await ask(run, READ, material, readingSchema);
+  const reading = await ask(run, READ, material, summarySchema);
   for (const { text, sources: claimed } of reading.findings) {
     const ids = new Set(claimed.map((id) => id.replace(/^\[?\^?|\]$/g, "")));
     const sources = [...ids].filter((id) => shown.some(({ source }) => source === id));

@@ -3,7 +3,7 @@ import { literal } from "./duckdb.ts";
 export type Convention = "decimal point" | "decimal comma" | "day first" | "month first";
 
 /** One way to read a column of text as typed values. */
-export type Reading = {
+export type ValueFormat = {
   kind: "number" | "date" | "other";
   /** Matches a whole value, ignoring case, in both JavaScript and DuckDB. */
   pattern: string;
@@ -38,7 +38,7 @@ const WHOLE = r`(?:0|[1-9]\d{0,27})`;
 export const CURRENCY = r`(?:[A-Z]{0,2}\$|[€£¥￥₹₩₽₺₪฿]|USD|EUR|GBP|CNY|RMB|JPY|CHF|INR|CAD|AUD)`;
 
 /** `isTold` means that the column is known to hold numbers, so that nothing in it is taken for a code. */
-export function formattedNumber(convention: Convention, isTold = false): Reading {
+export function formattedNumber(convention: Convention, isTold = false): ValueFormat {
   const [decimal, thousands] = convention === "decimal comma" ? ",." : ".,";
   const grouped = r`[1-9]\d{0,2}(?:[${thousands} '’]\d{3}){1,4}|[1-9]\d?(?:[${thousands}]\d\d){1,5}[${thousands}]\d{3}`;
   const digits = r`(?:(?:${isTold ? r`\d+` : WHOLE}|${grouped})(?:[${decimal}]\d+)?|[${decimal}]\d+)`;
@@ -71,7 +71,7 @@ const TIMES = [
 const TIME = r`,? \d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: [AP]M)?`;
 
 /** A reading for dates alone, then one for dates with times. */
-export function dates(pattern: string, formats: string[], facts: Partial<Reading> = {}): Reading[] {
+export function dates(pattern: string, formats: string[], facts: Partial<ValueFormat> = {}): ValueFormat[] {
   const parse = (cell: string, time = ""): string =>
     `try_strptime(translate(${cell}, '-/.,年月日', '       '), [${formats.map((format) => literal(`${format} ${time}`.trim()))}])`;
   const withTime = (cell: string): string => {
@@ -91,7 +91,7 @@ export const MONTH = r`(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*
 
 export const SHORT_YEAR_DATE = new RegExp(r`^(?:\d\d?([-/.])\d\d?\1\d\d|\d\d?-${MONTH}-\d\d)(?:${TIME})?$`, "i");
 
-export const PLAIN_NUMBER: Reading = {
+export const PLAIN_NUMBER: ValueFormat = {
   kind: "number",
   pattern: r`-?(?:${WHOLE}\.?|(?:0|[1-9]\d*)?\.\d+|\d(?:\.\d+)?e[-+]?[0-2]?\d?\d)`,
   convert: castNumber,
@@ -99,22 +99,22 @@ export const PLAIN_NUMBER: Reading = {
   isSure: true,
 };
 
-const matchers = new WeakMap<Reading, RegExp>();
+const matchers = new WeakMap<ValueFormat, RegExp>();
 
-export function matches(reading: Reading, text: string): boolean {
+export function matches(reading: ValueFormat, text: string): boolean {
   const matcher = matchers.get(reading) ?? new RegExp(`^(?:${reading.pattern})$`, "i");
   matchers.set(reading, matcher);
   return matcher.test(text);
 }
 
 /** SQL for whether the reading gives the cell a value. */
-export function isReadBy(reading: Reading, cell: string): string {
+export function isReadBy(reading: ValueFormat, cell: string): string {
   const fits = `regexp_full_match(${cell}, ${literal(reading.pattern)}, 'i')`;
   return reading.isSure ? fits : `(${fits} AND ${reading.convert(cell)} IS NOT NULL)`;
 }
 
 /** A column takes the first reading that fits all of its values. */
-export const READINGS: Reading[] = [
+export const VALUE_FORMATS: ValueFormat[] = [
   { kind: "number", pattern: r`-?(?:0|[1-9]\d{0,17})`, convert: cast("BIGINT"), isSure: true },
   { kind: "number", pattern: r`-?(?:0|[1-9]\d{0,37})`, convert: cast("HUGEINT") },
   PLAIN_NUMBER,
