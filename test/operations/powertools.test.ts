@@ -8,8 +8,8 @@ import { startHttp } from "../triggers/servers.ts";
 
 const TASK = `t_${"a".repeat(24)}`;
 const SCRIPT = `
-  import { awsServices } from "./shared/aws-services.ts";
-  import { log, observed } from "./shared/operations/observe.ts";
+  import { awsServices } from "./shared/aws/services.ts";
+  import { log, observed } from "./shared/aws/observe.ts";
   const { aws, readObject } = awsServices({ secrets: [] });
   await observed("route", async () => log("warn", "Careful"))({ execution: "${TASK}-1", state: { goal: "private" } }, { awsRequestId: "r1" });
   await observed("events", async () => {
