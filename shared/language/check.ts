@@ -45,7 +45,7 @@ export function unknownToolError(name: string, line: number, toolNames: Iterable
   const tools = [...toolNames].filter((tool) => !isLanguageCall(tool));
   const near = nearNames(name, [...tools, ...LANGUAGE_CALLS]) || onlyNames(tools);
   const orVariable = name.includes(".") ? `, and no variable named ${name.split(".")[0]}` : "";
-  const hint = near.includes("-") ? ' CallNode a name that has a hyphen as tools["the-name"](…).' : "";
+  const hint = near.includes("-") ? ' Call a name that has a hyphen as tools["the-name"](…).' : "";
   return new ErrandError("unknown_tool", `Line ${line}: There is no tool named ${name}${orVariable}.${near}${hint}`);
 }
 

@@ -41,7 +41,7 @@ export function asCollecting(callback: FunctionNode, callees: Callees, effects: 
     if (name && isChanged(callees.scopes.bindingOf(name))) {
       targets.add(name);
       changes.push(node);
-    } else if (changesItem(effects.of(node).mutates) && /^(CallNode|Assignment|Unary)Expression$/.test(node.type)) {
+    } else if (changesItem(effects.of(node).mutates) && /^(Call|Assignment|Unary)Expression$/.test(node.type)) {
       return false;
     }
     return children(node).every(isBlind);

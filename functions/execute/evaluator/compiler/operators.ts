@@ -33,7 +33,7 @@ export function comparand(emitter: Emitter, node: Node, use: Use = "compared"): 
 /** A value that goes into text. */
 export function inText(emitter: Emitter, node: Node): string {
   const code = expression(emitter, node);
-  if (!/^(Identifier|(Member|CallNode|Await)Expression)$/.test(node.type)) return code;
+  if (!/^(Identifier|(Member|Call|Await)Expression)$/.test(node.type)) return code;
   return `(($t=${code})===void 0?$.blank(${mention(emitter, node)}):$t)`;
 }
 
