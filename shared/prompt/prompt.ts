@@ -1,12 +1,12 @@
 import type { Message } from "../model/types.ts";
 import type { HandlerContext } from "../runtime/context.ts";
-import { filesAtHand, sourcesAtHand } from "../runtime/conversation.ts";
-import type { Turn } from "../store/task-index.ts";
 import { planDenial } from "../task/policy.ts";
 import { failureOfRound, type Round } from "../task/state.ts";
 import { asText } from "../util/text.ts";
 import type { Catalogue } from "./catalogue.ts";
-import { clipToTokens, fairShare, tokensIn } from "./fit.ts";
+import { shareWithRounds, systemSections } from "./context.ts";
+import { CONTEXT_PROVIDERS } from "./context-providers.ts";
+import { clipToTokens, tokensIn } from "./fit.ts";
 import { type Style, systemPrompt } from "./instructions.ts";
 import type { Objective } from "./objective.ts";
 import { CUT_MARK } from "./results.ts";
@@ -32,18 +32,12 @@ export async function buildPrompt(
   const { services, journal } = ctx;
   const { style, catalogue, windowTokens } = setting;
   const native = style === "steps";
-  const turns = await ctx.turns();
+  const earlierTurns = await ctx.turns();
   const selection =
     style === "answer" ? NO_TOOLS : await selectTools(ctx, catalogue, objective, thread, { native, windowTokens });
-  const system: Message = {
-    role: "system",
-    content: systemPrompt(style, services.clock.now(), selection, [
-      ...houseRules(ctx, objective),
-      style !== "answer" && briefings(ctx, selection),
-      describeFiles(ctx, turns, style, windowTokens * 0.25),
-      describeSources(ctx, turns, windowTokens * 0.08),
-    ]),
-  };
+  const request = { ...ctx, objective, style, selection, earlierTurns };
+  const sections = await systemSections(CONTEXT_PROVIDERS, request, windowTokens);
+  const system: Message = { role: "system", content: systemPrompt(style, services.clock.now(), selection, sections) };
   const hide = await journal.hider();
   const hidden = { ...objective, context: hide.value(objective.context) };
   const goal: Message = { role: "user", content: describeGoal(ctx, hidden, style, windowTokens * 0.4) };
@@ -52,9 +46,9 @@ export async function buildPrompt(
   const shown = selection.shown.map(nativeForm);
 
   const room = windowTokens - tokensInMessages([system, goal]) - toolTokens(shown) - CLOSING_TOKENS;
-  const past = objective.parent === undefined ? pastMessages(ctx, turns) : [];
-  const transcript = await transcriptOf(journal, thread, room - Math.min(tokensInMessages(past), room * 0.25));
-  const history = latestWithin(past, room - tokensInMessages(transcript));
+  const { history, transcript } = await shareWithRounds(CONTEXT_PROVIDERS, request, room, (tokens) =>
+    transcriptOf(journal, thread, tokens),
+  );
   const closing = closingWords(thread, setting, selection);
   const messages = joinNeighbours([
     system,
@@ -76,36 +70,6 @@ export async function buildPrompt(
   };
 }
 
-function houseRules(
-  { services: { manifest }, journal: { state } }: HandlerContext,
-  { agent }: Objective,
-): (string | undefined)[] {
-  const procedures = manifest.procedures.filter(({ name }) => state.shortlist?.procedures.includes(name));
-  return [
-    manifest.instructions,
-    agent?.instructions,
-    state.task.request.instructions,
-    ...procedures.map(({ name, when, steps }) => `Procedure "${name}", for when ${when}:\n${steps}`),
-  ];
-}
-
-function briefings({ journal: { state } }: HandlerContext, { shown }: ToolSelection): string {
-  return [...new Set(shown.flatMap(({ name }) => state.prepared?.briefings[name] ?? []))].join("\n");
-}
-
-function describeFiles({ journal }: HandlerContext, turns: Turn[], style: Style, room: number): string | false {
-  const files = filesAtHand(journal.state, turns).slice(-Math.max(1, Math.floor(room / 30)));
-  const lines = files.map(({ name, profile }) => (style !== "answer" && profile) || name);
-  const cap = fairShare(lines.map(tokensIn), room);
-  return files.length > 0 && ["Files:", ...lines.map((line) => clipToTokens(line, Math.min(cap, room)))].join("\n");
-}
-
-function describeSources({ journal }: HandlerContext, turns: Turn[], room: number): string | false {
-  const sources = sourcesAtHand(journal.state, turns).reverse();
-  const list = sources.map(({ id, title }) => `[^${id}] ${title.slice(0, 60)}`).join("\n");
-  return sources.length > 0 && `Cite a source right after the fact, by its mark:\n${clipToTokens(list, room)}`;
-}
-
 function describeGoal(
   { journal }: HandlerContext,
   { goal, context, schema, parent }: Objective,
@@ -124,28 +88,6 @@ function describeGoal(
   ]
     .filter(Boolean)
     .join("\n\n");
-}
-
-function pastMessages({ journal }: HandlerContext, turns: Turn[]): Message[] {
-  const said = turns.flatMap(({ goal, calls, answer }): Message[] => [
-    { role: "user", content: goal },
-    ...(calls ? [{ role: "user", content: calls } as const] : []),
-    { role: "assistant", content: answer },
-  ]);
-  return [...said, ...(journal.state.task.request.history ?? [])];
-}
-
-/** The newest messages that fit, none taking more than a part of the room, beginning with the user's. */
-function latestWithin(messages: Message[], room: number): Message[] {
-  const kept: Message[] = [];
-  let left = room;
-  for (const message of messages.toReversed()) {
-    const clipped = { ...message, content: clipToTokens(message.content, room * 0.45) };
-    left -= tokensInMessages([clipped]);
-    if (left < 0) break;
-    kept.push(clipped);
-  }
-  return kept.slice(0, kept.findLastIndex(({ role }) => role === "user") + 1).reverse();
 }
 
 function closingWords(
