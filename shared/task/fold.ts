@@ -158,15 +158,15 @@ function openRound(state: TaskState, entry: EntryOf<"round_opened">): void {
   const previous = threadOf(state, entry.parent).at(-1);
   const above = entry.parent === undefined ? [] : roundOf(state, stepOf(state, entry.parent).round).replaces;
   const replaces = previous && failureOfRound(previous) ? [...previous.replaces, previous.round] : above;
-  const sites = new Map<string, string>();
   state.rounds.push({
     ...entry,
     run: state.run,
     status: "open",
+    modelCallOpen: entry.by === "model",
     statements: [],
     nextLine: 1,
     replaces,
-    sites,
+    sites: new Map(),
     decisions: [],
     rewinds: 0,
   });
@@ -220,7 +220,7 @@ function decide(state: TaskState, { pendingId, decision, by, reason, at }: Entry
 function addUsage(state: TaskState, entry: EntryOf<"usage">): void {
   const { modelCalls = 0, inputTokens = 0, outputTokens = 0 } = entry;
   const round = entry.round ? roundOf(state, entry.round) : undefined;
-  if (round) round.tokens = (round.tokens ?? 0) + inputTokens + outputTokens;
+  if (round) Object.assign(round, { modelCallOpen: false, tokens: (round.tokens ?? 0) + inputTokens + outputTokens });
   state.usage.modelCalls += modelCalls;
   state.usage.inputTokens += inputTokens;
   state.usage.outputTokens += outputTokens;

@@ -138,6 +138,7 @@ export type TaskRecord =
   /** `outdated` takes back an earlier note. */
   | { type: "note"; text: string; outdated?: boolean }
   | { type: "alert"; error: Failure }
+  /** With a `round`, this ends that round's model call: it is in the last append of whoever made the call. */
   | ({ type: "usage"; round?: number } & Partial<Usage>)
   /** A model is shown no credential, so what only looks like one in an answer `byModel` is not masked. */
   | { type: "answered"; answer?: Stored; result?: Stored; byModel?: boolean }

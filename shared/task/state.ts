@@ -35,7 +35,8 @@ export type Round = RoundOpening & {
   decisions: Task["decisions"];
   reflection?: Reflection;
   streamedAnswer?: boolean;
-  /** Undefined until the model's reply has been counted. */
+  /** Whoever asked the model has more to record. A plan is sealed, and may even end, before the model's stream does. */
+  modelCallOpen: boolean;
   tokens?: number;
   wakeAt?: number;
   /** How often a result that it was given has been taken back. Its plan is then evaluated again. */
