@@ -3,11 +3,10 @@ import { nearNames, onlyNames } from "../util/near-names.ts";
 import { Scopes } from "./scope.ts";
 import { parsePlan } from "./split.ts";
 import {
-  assignmentOf,
   children,
   dottedName,
+  fieldsRead,
   isFunction,
-  keyName,
   lineOf,
   type Node,
   type ParsedStatement,
@@ -17,9 +16,9 @@ import {
 import { isEnding, LANGUAGE_CALLS } from "./types.ts";
 import { refuseUnsupported } from "./unsupported.ts";
 
-export type KnownNames = { isTool(name: string): boolean; toolNames: Iterable<string>; variables?: string[] };
+type KnownNames = { isTool(name: string): boolean; toolNames: Iterable<string>; variables?: string[] };
 
-export type PlanFacts = {
+type PlanFacts = {
   /** The tools that it names, without the language's own calls. */
   tools: string[];
   /** The fields of `params` that it reads. */
@@ -49,25 +48,11 @@ export function unknownToolError(name: string, line: number, toolNames: Iterable
   return new ErrandError("unknown_tool", `Line ${line}: There is no tool named ${name}${orVariable}.${near}${hint}`);
 }
 
-function undefinedNameError(name: string, line: number, scopes: Scopes): ErrandError {
-  return new ErrandError(
-    "plan_error",
-    `Line ${line}: ${name} is not defined.${nearNames(name, scopes.definedNames())}`,
-  );
-}
-
 /** The tool that a node calls, or passes on as in `cities.map(weather)`. */
 function toolUsed(node: Node, scopes: Scopes, isTool: (name: string) => boolean): string | undefined {
   if (node.type === "CallExpression") return scopes.toolCalled(node, isTool);
   const name = scopes.isUnknown(node) ? scopes.toolName(node) : undefined;
   return name !== undefined && (isTool(name) || isEnding(name)) ? name : undefined;
-}
-
-function paramsRead(node: Node): (string | undefined)[] {
-  if (node.type === "MemberExpression" && dottedName(node.object) === "params") return [keyName(node)];
-  const { target, value } = assignmentOf(node) ?? {};
-  if (target?.type !== "ObjectPattern" || !value || dottedName(value) !== "params") return [];
-  return target.properties.map((property) => (property.type === "Property" ? keyName(property) : undefined));
 }
 
 function returnsValue(node: Node): boolean {
@@ -79,6 +64,7 @@ function returnsValue(node: Node): boolean {
 export function checkPlan(text: string, known: KnownNames): PlanFacts {
   const { statements, scopes } = resolvePlan(text, known.variables);
   const isTool = (name: string): boolean => isLanguageCall(name) || known.isTool(name);
+  const isParams = (node: Node): boolean => dottedName(node) === "params";
   const used = new Set<string>();
   const params = new Set<string>();
   const excused = new Set<Node>();
@@ -86,13 +72,16 @@ export function checkPlan(text: string, known: KnownNames): PlanFacts {
   for (const statement of statements) {
     refuseUnsupported(statement.node, scopes, isTool);
     walk(statement.node, (node, parent) => {
-      for (const name of paramsRead(node)) if (name !== undefined) params.add(name);
+      for (const name of fieldsRead(node, isParams)) if (name !== undefined) params.add(name);
       if (node.type === "UnaryExpression" && node.operator === "typeof") excused.add(node.argument);
       const isPart = parent?.type === "MemberExpression" && node === parent.object && node.type !== "CallExpression";
       const tool = isPart ? undefined : toolUsed(node, scopes, isTool);
       if (tool !== undefined) excused.add(rootOf(node.type === "CallExpression" ? node.callee : node));
       if (node.type === "Identifier" && node.name !== "tools" && scopes.isUnknown(node) && !excused.has(node)) {
-        undefinedName ??= undefinedNameError(node.name, lineOf(node), scopes);
+        undefinedName ??= new ErrandError(
+          "plan_error",
+          `Line ${lineOf(node)}: ${node.name} is not defined.${nearNames(node.name, scopes.definedNames())}`,
+        );
       }
       if (tool !== undefined) used.add(tool);
       else if (node.type === "CallExpression") {
@@ -107,18 +96,4 @@ export function checkPlan(text: string, known: KnownNames): PlanFacts {
     undefinedName,
     answers: used.has("answer") || statements.some(({ node }) => returnsValue(node)),
   };
-}
-
-/** Names that a statement might call as tools. It cannot see earlier statements, so some will be variables. */
-export function calledTools(statementText: string): string[] {
-  const { statements, scopes } = resolvePlan(statementText);
-  const names = new Set<string>();
-  for (const statement of statements) {
-    walk(statement.node, (node, parent) => {
-      if (node.type !== "CallExpression" && parent?.type !== "CallExpression") return;
-      const name = toolUsed(node, scopes, () => true);
-      if (name !== undefined && !scopes.isGlobal(node.type === "CallExpression" ? node.callee : node)) names.add(name);
-    });
-  }
-  return [...names];
 }

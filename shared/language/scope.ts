@@ -8,9 +8,9 @@ import {
   isFunction,
   methodName,
   type Node,
+  nodesOf,
   rootOf,
   targetsOf,
-  walk,
 } from "./syntax.ts";
 import { isEnding } from "./types.ts";
 
@@ -174,14 +174,13 @@ export class Scopes {
   private keepScratchLocal(callback: FunctionNode, scope: Scope): void {
     const assignedFirst = new Map<string, boolean>();
     const targets = new Set<Node>();
-    const visit = (node: Node): void => {
+    for (const node of nodesOf(callback.body)) {
       if (node.type === "AssignmentExpression" && node.operator === "=") targets.add(node.left);
-      if (node.type !== "Identifier") return;
+      if (node.type !== "Identifier") continue;
       if (!assignedFirst.has(node.name)) assignedFirst.set(node.name, targets.has(node));
       else if (assignedFirst.get(node.name) && !targets.has(node) && !this.find(node.name, scope)?.defined) {
         this.declareName(node.name, scope);
       }
-    };
-    walk(callback.body, visit);
+    }
   }
 }

@@ -1,4 +1,4 @@
-import { type AnyNode, type Comment, type Options, Parser } from "acorn";
+import { type AnyNode, type Comment, type Options, Parser, type Position } from "acorn";
 import { ErrandError } from "../util/errors.ts";
 import type { Statement } from "./types.ts";
 
@@ -84,12 +84,12 @@ const MAX_NESTING = 400;
 export function parseStatement(statement: Statement): ParsedStatement | undefined {
   const found: Comment[] = [];
   const shift = statement.line - 1;
+  const shifted = (line: number): Position => ({ line: line + shift, column: 0 });
   const place = (node: Node, depth: number): void => {
     if (depth > MAX_NESTING) throw Object.assign(new Error("This statement nests too deeply"), { pos: node.start });
-    if (node.loc) node.loc = { start: { line: lineOf(node) + shift, column: 0 }, end: endOf(node) };
+    if (node.loc) node.loc = { start: shifted(lineOf(node)), end: shifted(lastLineOf(node)) };
     for (const child of children(node)) place(child, depth + 1);
   };
-  const endOf = (node: Node): { line: number; column: number } => ({ line: lastLineOf(node) + shift, column: 0 });
   try {
     const { node } = readStatement(statement.text, found);
     if (!node) return undefined;
@@ -129,6 +129,13 @@ export function walk(node: Node, visit: (node: Node, parent?: Node) => void, par
   for (const child of children(node)) walk(child, visit, node);
 }
 
+/** The node and all within it, in the order of `walk`. */
+export function nodesOf(root: Node): Node[] {
+  const nodes: Node[] = [];
+  walk(root, (node) => nodes.push(node));
+  return nodes;
+}
+
 export function isFunction(node: Node | null | undefined): node is FunctionNode {
   return node?.type.includes("Function") ?? false;
 }
@@ -159,14 +166,26 @@ export function keyName(node: NodeOf<"MemberExpression" | "Property">): string |
   return key.type === "Identifier" && !node.computed ? key.name : undefined;
 }
 
+/** The fields that an object pattern takes. One that the text does not name is undefined. */
+export function patternKeys(node: Node): (string | undefined)[] {
+  if (node.type !== "ObjectPattern") return [];
+  return node.properties.map((property) => (property.type === "Property" ? keyName(property) : undefined));
+}
+
+/** The fields that a node reads from some object, by a dot or by a pattern. */
+export function fieldsRead(node: Node, isTheObject: (node: Node) => boolean): (string | undefined)[] {
+  if (node.type === "MemberExpression") return isTheObject(node.object) ? [keyName(node)] : [];
+  const { target, value } = assignmentOf(node) ?? {};
+  return target && value && isTheObject(value) ? patternKeys(target) : [];
+}
+
 /** What the code spells out that could serve as a computed key: its strings, the parts of "a.b" or "a, b", and its objects' keys. */
 export function spelledKeys(root: Node): string[] {
-  const keys = new Set<string>();
-  walk(root, (node) => {
+  const keys = nodesOf(root).flatMap((node) => {
     const text = node.type === "Property" ? keyName(node) : node.type === "Literal" ? node.value : undefined;
-    if (typeof text === "string") for (const key of [text, ...text.split(/[.,] ?/)]) keys.add(key);
+    return typeof text === "string" ? [text, ...text.split(/[.,] ?/)] : [];
   });
-  return [...keys];
+  return [...new Set(keys)];
 }
 
 export function methodName(call: CallNode): string | undefined {

@@ -76,9 +76,11 @@ export function isCredentialField(field: string, text: string): boolean {
   return text.length >= (isDistinctive(text) && !/^[\d.]+$/.test(text) ? SHORTEST_VALUE : SHORTEST_WORD);
 }
 
+const mixesDigits = (run: string): boolean => run.length >= 8 && /\d/.test(run) && /[a-z]/i.test(run);
+
 /** A longer name proves less: `db_password` holds a password, but `reset_password` may hold a label, a link or a time. */
 function isOpaque(text: string): boolean {
-  return text.length >= 8 && /\d/.test(text) && /[a-z]/i.test(text) && !/\s|^\/|:\/\/|^\d{4}-\d\d-\d\d/.test(text);
+  return mixesDigits(text) && !/\s|^\/|:\/\/|^\d{4}-\d\d-\d\d/.test(text);
 }
 
 /** Neither a plain word nor a few of them, so wherever it stands it is this value and not ordinary language. */
@@ -89,6 +91,5 @@ export function isDistinctive(text: string): boolean {
 
 /** It has an unbroken run that nobody would write as a word or a number. */
 function isGenerated(text: string): boolean {
-  const mixesDigits = (run: string): boolean => run.length >= 8 && /\d/.test(run) && /[a-z]/i.test(run);
   return text.split(/[-_.,:/]|%20/).some((run) => mixesDigits(run) || /^[a-z]{24}/i.test(run));
 }

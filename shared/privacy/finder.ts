@@ -7,11 +7,11 @@ const FILTER_BITS = 16;
 /** Enough of an encoded text, on each side of a match, to decode its neighbours. */
 const SURROUNDINGS = 8;
 
-type Sought = Form & { value: string; isShort: boolean };
+type KnownForm = Form & { value: string; isShort: boolean };
 
 /** Finds known values in text, in any of their encodings, in one pass however many values there are. */
 export class ValueFinder {
-  private readonly forms = new Map<string, Sought>();
+  private readonly forms = new Map<string, KnownForm>();
   /** The lengths of the forms, longest first, by the hash of how they open. */
   private readonly lengths = new Map<number, number[]>();
   private readonly endings = new Set<number>();
@@ -26,11 +26,9 @@ export class ValueFinder {
       this.forms.set(text, { ...form, value, isShort });
       const opening = hashAt(text, 0);
       const lengths = this.lengths.get(opening) ?? [];
-      if (!lengths.includes(text.length))
-        this.lengths.set(
-          opening,
-          [...lengths, text.length].sort((a, b) => b - a),
-        );
+      if (!lengths.includes(text.length)) lengths.push(text.length);
+      lengths.sort((a, b) => b - a);
+      this.lengths.set(opening, lengths);
       this.filter[opening >>> (30 - FILTER_BITS)] = 1;
       this.endings.add(hashAt(text, text.length - SHORTEST_VALUE) ^ text.length);
     }
@@ -53,7 +51,7 @@ export class ValueFinder {
     return changed + text.slice(done);
   }
 
-  private formAt(text: string, at: number, opening: number): Sought | undefined {
+  private formAt(text: string, at: number, opening: number): KnownForm | undefined {
     for (const length of this.lengths.get(opening) ?? []) {
       const end = at + length;
       if (end > text.length || !this.endings.has(hashAt(text, end - SHORTEST_VALUE) ^ length)) continue;
@@ -74,21 +72,16 @@ function hashAt(text: string, at: number): number {
   return Math.imul(packed, 0x9e3779b1) >>> 2;
 }
 
-function extentOf(
-  { text: core, encoding, before, after }: Form,
-  text: string,
-  at: number,
-  from: number,
-): [number, number] {
-  const end = at + core.length;
-  if (encoding !== "base64") return [at, end];
-  const head = before && at > from && /[\w+/-]/.test(text.charAt(at - 1)) ? 1 : 0;
-  const tail = after ? (/^[\w+/-]={0,2}/.exec(text.slice(end, end + 3))?.[0].length ?? 0) : 0;
+function extentOf(form: Form, text: string, at: number, from: number): [number, number] {
+  const end = at + form.text.length;
+  if (form.encoding !== "base64") return [at, end];
+  const head = form.before && at > from && /[\w+/-]/.test(text.charAt(at - 1)) ? 1 : 0;
+  const tail = form.after ? (/^[\w+/-]={0,2}/.exec(text.slice(end, end + 3))?.[0].length ?? 0) : 0;
   return [at - head, end + tail];
 }
 
 /** A short value counts only where it stands whole, in the text or in what the text decodes to. */
-function isNoCoincidence({ value, encoding }: Sought, text: string, start: number, end: number): boolean {
+function isNoCoincidence({ value, encoding }: KnownForm, text: string, start: number, end: number): boolean {
   if (!encoding) return standsWhole(text, start, end);
   const digit = encoding === "hex" ? "[0-9a-fA-F]" : "[\\w+/-]";
   const before = new RegExp(`${digit}*$`).exec(text.slice(Math.max(0, start - SURROUNDINGS), start))?.[0];

@@ -10,7 +10,7 @@ import { SHORTEST_VALUE, ValueFinder } from "./finder.ts";
 import { mapText } from "./map-text.ts";
 import { maskFor } from "./placeholders.ts";
 
-export type OnMask = (placeholder: string, original: string) => void;
+type OnMask = (placeholder: string, original: string) => void;
 
 export type Hider = { text(text: string): string; value<T>(value: T): T };
 
@@ -39,17 +39,16 @@ export class Masker {
     const words = new Set<string>();
     mapText(value, (text, field) => {
       if (isInCredentialField(text, field)) (isDistinctive(text) ? found : words).add(text);
-      const add = (credential: string): string => {
-        if (isDistinctive(credential)) found.add(credential);
-        return "";
-      };
       this.finder.replace(text, (_value, form) => {
         found.add(form);
         return "";
       });
       // A header's name is the proof, and in an object it stands apart from its value.
       const line = /authorization$/i.test(field) ? `Authorization: ${text}` : text;
-      replaceCredentials(line, (credential) => `[${add(credential)}]`);
+      replaceCredentials(line, (credential) => {
+        if (isDistinctive(credential)) found.add(credential);
+        return "[]";
+      });
       if (this.known.has(text)) found.add(text);
       return text;
     });

@@ -142,12 +142,7 @@ async function streamReply(
     onUsage,
     signal: AbortSignal.any([request.signal, hangUp.signal]),
   });
-  const chatEnded = chat
-    .then(
-      () => {},
-      () => {},
-    )
-    .then(() => hangUp.abort());
+  const chatEnded = Promise.allSettled([chat]).then(() => hangUp.abort());
 
   try {
     await sealReply(journal, recorder, await Promise.race([wholePlan, chat]), replyContext);

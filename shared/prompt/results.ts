@@ -47,21 +47,21 @@ export async function textForModel(journal: Journal, stored: Stored, notes = new
 /** With `whole` false, a value stored by reference is not loaded. */
 export async function resultsOf(journal: Journal, round: Round, whole: boolean): Promise<ResultText[]> {
   const hide = await journal.hider();
-  const finding = (name: string, text: string, more?: Partial<ResultText>): ResultText => ({
+  const result = (name: string, text: string, more?: Partial<ResultText>): ResultText => ({
     name,
     text,
     tokens: tokensIn(text),
     ...more,
   });
   const ofValue = async (name: string, stored: Stored, line?: number): Promise<ResultText> => {
-    if (!whole && "blob" in stored) return finding(name, hide.text(stored.preview), { line, isPreview: true });
+    if (!whole && "blob" in stored) return result(name, hide.text(stored.preview), { line, isPreview: true });
     const notes = new Set<string>();
-    return finding(name, await textForModel(journal, stored, notes), { line, notes });
+    return result(name, await textForModel(journal, stored, notes), { line, notes });
   };
   const ofStep = ({ id, output, error, line }: StepState): Promise<ResultText> | ResultText =>
     output
       ? ofValue(id, output, line)
-      : finding(id, error ? `Error (${error.code}): ${clip(hide.text(error.message), 1500)}` : "Not run.", { line });
+      : result(id, error ? `Error (${error.code}): ${clip(hide.text(error.message), 1500)}` : "Not run.", { line });
 
   const steps = stepsOf(journal.state, round);
   const { outcome } = round;
@@ -79,29 +79,23 @@ export async function resultsOf(journal: Journal, round: Round, whole: boolean):
   ]);
 }
 
-export function sizeOf(findings: ResultText[]): number {
-  return findings.reduce((sum, { name, tokens }) => sum + tokens + name.length / 2 + 3, 0);
+export function sizeOf(results: ResultText[]): number {
+  return results.reduce((sum, { name, tokens }) => sum + tokens + name.length / 2 + 3, 0);
 }
 
-/** Cuts the longest findings until all fit, each saying where to read on. Of too many, the last are left out. */
-export function fitResults(findings: ResultText[], room: number): { kept: ResultText[]; leftOut: number } {
-  const fitsWhole = sizeOf(findings) <= room;
-  const kept = fitsWhole
-    ? findings
-    : findings.slice(0, Math.max(1, Math.floor(room / (CUT_NOTE_TOKENS + SMALLEST_USEFUL_TOKENS))));
-  const overhead = sizeOf(kept.map((finding) => ({ ...finding, tokens: 0 })));
-  const cap = fitsWhole
-    ? Number.POSITIVE_INFINITY
-    : fairShare(
-        kept.map(({ tokens }) => tokens),
-        room - overhead,
-      );
-  return { kept: kept.map((finding) => cut(finding, cap)), leftOut: findings.length - kept.length };
+/** Cuts the longest results until all fit, each saying where to read on. Of too many, the last are left out. */
+export function fitResults(results: ResultText[], room: number): { kept: ResultText[]; leftOut: number } {
+  if (sizeOf(results) <= room) return { kept: results.map((result) => cut(result, Infinity)), leftOut: 0 };
+  const kept = results.slice(0, Math.max(1, Math.floor(room / (CUT_NOTE_TOKENS + SMALLEST_USEFUL_TOKENS))));
+  const overhead = sizeOf(kept.map((result) => ({ ...result, tokens: 0 })));
+  const sizes = kept.map(({ tokens }) => tokens);
+  const cap = fairShare(sizes, room - overhead);
+  return { kept: kept.map((result) => cut(result, cap)), leftOut: results.length - kept.length };
 }
 
-function cut(finding: ResultText, cap: number): ResultText {
-  if (finding.tokens <= cap && !finding.isPreview) return finding;
-  const opening = openingWithin(finding.text, Math.min(finding.tokens, cap - CUT_NOTE_TOKENS));
-  const rest = `${CUT_MARK}${JSON.stringify({ name: finding.name, from: finding.isPreview ? 0 : opening.length })})`;
-  return { ...finding, text: `${opening}… [cut; for more, ${rest}]` };
+function cut(result: ResultText, cap: number): ResultText {
+  if (result.tokens <= cap && !result.isPreview) return result;
+  const opening = openingWithin(result.text, Math.min(result.tokens, cap - CUT_NOTE_TOKENS));
+  const rest = `${CUT_MARK}${JSON.stringify({ name: result.name, from: result.isPreview ? 0 : opening.length })})`;
+  return { ...result, text: `${opening}… [cut; for more, ${rest}]` };
 }

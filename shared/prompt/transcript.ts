@@ -9,7 +9,7 @@ import { clipToTokens, fairShare, tokensIn } from "./fit.ts";
 import { fitResults, type ResultText, resultsOf, sizeOf } from "./results.ts";
 
 /** A round as the model reads it back: what was said, and what came of it. */
-type Exchange = { round: Round; said: Message; findings: ResultText[]; fixedTokens: number; tokens: number };
+type Exchange = { round: Round; said: Message; results: ResultText[]; fixedTokens: number; tokens: number };
 
 const ROUNDS_READ_WHOLE = 8;
 const SMALLEST_RESULTS_TOKENS = 70;
@@ -34,13 +34,8 @@ export async function transcriptOf(journal: Journal, thread: Round[], available:
   const all = await Promise.all(
     rounds.map((round, index) => exchangeOf(journal, round, index >= rounds.length - ROUNDS_READ_WHOLE)),
   );
-  const notesTokens = tokensIn(
-    newNotes(
-      all.flatMap(({ findings }) => findings),
-      new Set(),
-    ),
-  );
-  const room = available - notesTokens;
+  const everyResult = all.flatMap(({ results }) => results);
+  const room = available - tokensIn(newNotes(everyResult, new Set()));
   const latest = all.pop();
   if (!latest) return [];
 
@@ -55,10 +50,8 @@ export async function transcriptOf(journal: Journal, thread: Round[], available:
   });
   const kept = all.slice(lastDropped + 1);
   const fixed = kept.reduce((sum, { fixedTokens }) => sum + fixedTokens, 0);
-  const cap = fairShare(
-    kept.map(({ findings }) => sizeOf(findings)),
-    earlierRoom - fixed,
-  );
+  const sizes = kept.map(({ results }) => sizeOf(results));
+  const cap = fairShare(sizes, earlierRoom - fixed);
 
   const told = new Set<string>();
   return [
@@ -72,10 +65,10 @@ async function exchangeOf(journal: Journal, round: Round, whole: boolean): Promi
   const said: Message = round.reply
     ? withHiddenArguments(await journal.loadRedacted<AssistantMessage>(round.reply), await journal.hider())
     : { role: "user", content: `This plan was run:\n${planText(round)}` };
-  const findings = await resultsOf(journal, round, whole);
+  const results = await resultsOf(journal, round, whole);
   const calls = said.role === "assistant" ? (said.calls?.length ?? 0) : 0;
   const fixedTokens = tokensInMessages([said]) + tokensIn(verdictOn(round)) + FRAMING_TOKENS + calls * 6;
-  return { round, said, findings, fixedTokens, tokens: fixedTokens + sizeOf(findings) };
+  return { round, said, results, fixedTokens, tokens: fixedTokens + sizeOf(results) };
 }
 
 /** A prompt hides what is in each message's text, which a native call's arguments are not. */
@@ -91,20 +84,20 @@ function verdictOn(round: Round): string {
   return [message && `Error: ${message}`, round.reflection?.text].filter(Boolean).join("\n");
 }
 
-function newNotes(findings: ResultText[], told: Set<string>): string {
-  const notes = [...new Set(findings.flatMap(({ notes = [] }) => [...notes]))].filter((note) => !told.has(note));
+function newNotes(results: ResultText[], told: Set<string>): string {
+  const notes = [...new Set(results.flatMap(({ notes = [] }) => [...notes]))].filter((note) => !told.has(note));
   for (const note of notes) told.add(note);
   return notes.length === 0 ? "" : clipToTokens(["Notes on these results:", ...notes].join("\n- "), NOTES_TOKENS);
 }
 
-function messagesOf({ round, said, findings }: Exchange, room: number, told: Set<string>): Message[] {
-  const { kept, leftOut } = fitResults(findings, room + 1);
-  const verdict = [newNotes(findings, told), verdictOn(round)].filter(Boolean).join("\n");
+function messagesOf({ round, said, results }: Exchange, room: number, told: Set<string>): Message[] {
+  const { kept, leftOut } = fitResults(results, room + 1);
+  const verdict = [newNotes(results, told), verdictOn(round)].filter(Boolean).join("\n");
   if (said.role !== "assistant" || !said.calls?.length) {
-    const results = kept.map(({ name, text }) => `${name} = ${text}`);
+    const shown = kept.map(({ name, text }) => `${name} = ${text}`);
     const lines = [
-      results.length > 0 && "Results:",
-      ...results,
+      shown.length > 0 && "Results:",
+      ...shown,
       leftOut > 0 && `(${leftOut} more are not shown.)`,
       verdict,
     ];

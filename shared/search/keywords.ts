@@ -8,7 +8,7 @@ const FIELD_CHARS = 2000;
 const SCHEMA_DEPTH = 12;
 
 type Entry = { id: number; summary: string; parameters: string };
-type Indexed = { key: string; isCharacter?: boolean; hits?: { ids: number[]; scores: number[] } };
+type Indexed = { key: string; isCharacter?: boolean; hits?: { id: number; score: number }[] };
 
 /** Gives a function that scores every item against a query, in the items' order. Zero means no word in common. */
 export function indexKeywords(items: Searchable[]): (query: string) => Float64Array {
@@ -39,24 +39,14 @@ export function indexKeywords(items: Searchable[]): (query: string) => Float64Ar
     })),
   );
 
-  // One term at a time, since MiniSearch multiplies a score by the number of terms matched, which favours long text.
-  function hitsOf(term: Indexed): NonNullable<Indexed["hits"]> {
-    if (!term.hits) {
-      const found = index.search(term.key);
-      term.hits = { ids: found.map(({ id }) => id), scores: found.map(({ score }) => score) };
-    }
-    return term.hits;
-  }
-
   return (query) => {
     const totals = new Float64Array(items.length);
     const weights = new Map(createTermSplitter(({ text, weight }) => [vocabulary.get(text), weight] as const)(query));
     for (const [term, weight] of weights) {
       if (!term) continue;
-      const { ids, scores } = hitsOf(term);
-      ids.forEach((id, hit) => {
-        totals[id] = (totals[id] as number) + weight * (scores[hit] as number);
-      });
+      // One term at a time, since MiniSearch multiplies a score by the number of terms matched, which favours long text.
+      term.hits ??= index.search(term.key).map(({ id, score }) => ({ id, score }));
+      for (const { id, score } of term.hits) totals[id] = (totals[id] as number) + weight * score;
     }
     return totals;
   };

@@ -17,7 +17,7 @@ export function applyRetry(state: TaskState, { budget, afterWrites = state.write
   const { shortfall } = state;
   Object.assign(state, { retriedInRun: state.run, budget, finished: undefined, stopping: undefined });
   Object.assign(state, { parked: false, wakeAt: undefined, interruptions: [] });
-  withdrawAccount(state);
+  withdrawFailureAnswer(state);
   const last = threadOf(state).at(-1);
   const outcome = last?.outcome;
   if (last && shortfall && outcome) last.outcome = undefined;
@@ -43,7 +43,7 @@ export function applyRetry(state: TaskState, { budget, afterWrites = state.write
 }
 
 /** Sets aside the answer that told of a failure, and the rounds that led only to it. */
-function withdrawAccount(state: TaskState): void {
+function withdrawFailureAnswer(state: TaskState): void {
   const thread = threadOf(state);
   const last = thread.at(-1);
   const denied = thread.findLast((round) => planDenial([round]));

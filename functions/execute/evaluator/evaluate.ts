@@ -58,10 +58,8 @@ export function startEvaluation(options: EvaluationOptions): Evaluation {
       result = JSON.stringify({ error: failureOf(error) });
     }
     unsettled--;
-    session.send({
-      entry: "settle",
-      args: [JSON.stringify(call.id), result, notesOn(result, options.tools.get(call.tool)?.returns)],
-    });
+    const notes = notesOn(result, options.tools.get(call.tool)?.returns);
+    session.send({ entry: "settle", args: [JSON.stringify(call.id), result, notes] });
     advance();
   }
 
@@ -95,19 +93,11 @@ export function startEvaluation(options: EvaluationOptions): Evaluation {
     const names = compiler.variableNames().filter((name) => Object.hasOwn(found.variables, name));
     const variables = Object.fromEntries(names.map((name) => [name, found.variables[name]])) as JsonObject;
     if (found.kind === "summarize") return { ...found, variables };
-    const { error, line, callId, unfitCallId, fatal, marks } = found;
+    const { error, line, ...facts } = found;
     const undefinedName =
-      callId === undefined && error.code === "plan_error" && /^(\S+) is not defined\.$/.exec(error.message)?.[1];
+      facts.callId === undefined && error.code === "plan_error" && /^(\S+) is not defined\.$/.exec(error.message)?.[1];
     if (undefinedName) error.message += nearNames(undefinedName, names);
-    return {
-      kind: "failed",
-      error: withLine(error, line),
-      ...(callId !== undefined && { callId }),
-      ...(unfitCallId !== undefined && { unfitCallId }),
-      ...(fatal && { fatal }),
-      ...(marks && { marks }),
-      variables,
-    };
+    return { ...facts, error: withLine(error, line), variables };
   }
 
   const setup: PlanSetup = {

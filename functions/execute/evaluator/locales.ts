@@ -2,8 +2,8 @@ import type { Locales } from "./guest/library.ts";
 
 const DEFAULT_LOCALE = "en-US";
 const MAX_CACHED = 100;
+const DATE_METHODS = ["toLocaleDateString", "toLocaleTimeString"] as const;
 
-type DateMethod = "toLocaleString" | "toLocaleDateString" | "toLocaleTimeString";
 type Locale = string | string[] | null | undefined;
 
 /** Intl's objects are slow to make, and a sort asks for the same one many times. */
@@ -47,10 +47,8 @@ export const locales: Locales = {
     const settings = JSON.stringify([locale, options]);
     if (method === "number") return numberFormat(settings).format(text as `${number}`);
     if (method === "date") return dateFormat(settings).format(Number(text));
-    const date = new Date(Number(text));
-    const name: DateMethod =
-      method === "toLocaleDateString" || method === "toLocaleTimeString" ? method : "toLocaleString";
-    return date[name](orDefault(locale), { timeZone: "UTC", ...options });
+    const name = DATE_METHODS.find((known) => known === method) ?? "toLocaleString";
+    return new Date(Number(text))[name](orDefault(locale), { timeZone: "UTC", ...options });
   },
   parseDate,
   compare: (left, right, settings) => collator(settings).compare(left, right),

@@ -17,25 +17,19 @@ const wasm = await WebAssembly.compile(
   await readFile(createRequire(import.meta.url).resolve("quickjs-wasi/quickjs.wasm")),
 );
 
-function hostFunctions(vm: QuickJS): [keyof typeof locales, HostFunction][] {
-  const answering =
-    (answer: (...args: string[]) => JSValueHandle): HostFunction =>
+function hostFunctions(vm: QuickJS): [string, HostFunction][] {
+  return Object.entries<(...args: string[]) => string | number>(locales).map(([name, answer]) => [
+    name,
     (...args) => {
       try {
-        return answer(...args.map(String));
+        const result = answer(...args.map(String));
+        return typeof result === "string" ? vm.newString(result) : vm.newNumber(result);
       } catch (error) {
         // The host's own stack trace must not reach the guest.
         throw Object.assign(new RangeError((error as Error).message), { stack: "" });
       }
-    };
-  return [
-    ["format", answering((request = "") => vm.newString(locales.format(request)))],
-    ["parseDate", answering((text = "") => vm.newNumber(locales.parseDate(text)))],
-    [
-      "compare",
-      answering((left = "", right = "", settings = "") => vm.newNumber(locales.compare(left, right, settings))),
-    ],
-  ];
+    },
+  ]);
 }
 
 /** Every VM starts as a copy of this one, in which the guest's code is already compiled. */

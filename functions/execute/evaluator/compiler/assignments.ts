@@ -1,5 +1,13 @@
 import type { Binding } from "../../../../shared/language/scope.ts";
-import { assignmentOf, keyName, lineOf, type Node, type NodeOf, walk } from "../../../../shared/language/syntax.ts";
+import {
+  fieldsRead,
+  keyName,
+  lineOf,
+  type Node,
+  type NodeOf,
+  nodesOf,
+  patternKeys,
+} from "../../../../shared/language/syntax.ts";
 import type { Pattern, Use } from "../protocol/messages.ts";
 import { changesNothing } from "./effects.ts";
 import { type Emitter, mention, quote, variable } from "./emitter.ts";
@@ -56,32 +64,17 @@ function patternOf(node: Node | null): Pattern | undefined {
 
 /** All the fields that are taken from a pattern or a variable, if the text gives them. */
 function namesIn(emitter: Emitter, node: Node): (string | undefined)[] | undefined {
-  const names: (string | undefined)[] = [];
-  const takeFrom = (pattern: Node): void => {
-    if (pattern.type !== "ObjectPattern") return;
-    for (const property of pattern.properties) names.push(property.type === "Property" ? keyName(property) : undefined);
-  };
-  takeFrom(node);
   const binding = emitter.scopes.bindingOf(node);
-  if (binding) {
-    walk(emitter.root, (each) => {
-      if (each.type === "MemberExpression" && emitter.scopes.bindingOf(each.object) === binding)
-        names.push(keyName(each));
-      const assignment = assignmentOf(each);
-      if (assignment?.value && emitter.scopes.bindingOf(assignment.value) === binding) takeFrom(assignment.target);
-    });
-  }
+  const isIt = (each: Node): boolean => emitter.scopes.bindingOf(each) === binding;
+  const names = binding ? nodesOf(emitter.root).flatMap((each) => fieldsRead(each, isIt)) : patternKeys(node);
   return names.includes(undefined) ? undefined : names;
 }
 
 export function assign(emitter: Emitter, left: Node, value: string, source?: Node): string {
   if (left.type === "AssignmentPattern") {
     const given = `(($t=$.held(${value},"tested"))===void 0?${expression(emitter, left.right, useIn(left.left))}:$t)`;
-    return assign(
-      emitter,
-      left.left,
-      left.right.type === "ObjectExpression" ? `$.options(${given},${quote(namesIn(emitter, left.left))})` : given,
-    );
+    if (left.right.type !== "ObjectExpression") return assign(emitter, left.left, given);
+    return assign(emitter, left.left, `$.options(${given},${quote(namesIn(emitter, left.left))})`);
   }
   const pattern = patternOf(left);
   if (!pattern) return `(${target(emitter, left)}=${value})`;

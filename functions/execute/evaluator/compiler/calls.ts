@@ -44,7 +44,7 @@ function argumentsOf(emitter: Emitter, node: CallNode, use: Use): string {
 /** A method that may be the plan's own, or a built-in one that needs its object. */
 function methodCall(emitter: Emitter, node: CallNode, callee: NodeOf<"MemberExpression">): string {
   const where = mention(emitter, callee.object, lastLineOf(callee));
-  const path = `$.within($p,${quote(emitter.sites.get(node))})`;
+  const path = pathWithin(emitter, node);
   const method = `${expression(emitter, callee.object, "opened")},${key(emitter, callee)}`;
   const isIterating = ITERATING_METHODS.has(methodName(node) ?? "");
   const invoke = `yield* $.invokeMethod($.withMethod($o,$k,${where}),$k,${argumentsOf(emitter, node, "data")},${path},${isIterating})`;
@@ -54,11 +54,10 @@ function methodCall(emitter: Emitter, node: CallNode, callee: NodeOf<"MemberExpr
 
 export function call(emitter: Emitter, node: CallNode): string {
   const callee = emitter.callees.ofCall(node);
-  const site = quote(emitter.sites.get(node));
   if (callee.kind === "missing") throw unknownToolError(callee.name, lineOf(node), emitter.callees.tools.keys());
   if (callee.kind === "tool" || callee.kind === "lookup") {
-    const name = callee.kind === "tool" ? quote(callee.name) : lookedUp(emitter, node.callee);
-    return `(yield* $.call(${name},${values(emitter, node.arguments, "sent")},${site},$p))`;
+    const name = callee.kind === "tool" ? quote(callee.name) : key(emitter, node.callee as NodeOf<"MemberExpression">);
+    return `(yield* $.call(${name},${values(emitter, node.arguments, "sent")},${quote(emitter.sites.get(node))},$p))`;
   }
   if (callee.kind === "builtin") return builtinCall(emitter, node);
   if (callee.kind === "unknown" && node.callee.type === "MemberExpression")
@@ -70,13 +69,14 @@ export function call(emitter: Emitter, node: CallNode): string {
   const waits = emitter.effects.ofCalling(node.callee, callee).flags.has("waits");
   const invoke = (value: string): string =>
     waits
-      ? `(yield* $.invoke(${value},${args()},$.within($p,${site}),${mention(emitter, node.callee)}))`
+      ? `(yield* $.invoke(${value},${args()},${pathWithin(emitter, node)},${mention(emitter, node.callee)}))`
       : `${value}(...${args()})`;
   return node.optional ? `(($t=${calling})==null?void 0:${invoke("$t")})` : invoke(calling);
 }
 
-function lookedUp(emitter: Emitter, callee: Node): string {
-  return callee.type === "MemberExpression" ? key(emitter, callee) : "";
+/** The path for the calls that are made inside this one. */
+function pathWithin(emitter: Emitter, node: CallNode): string {
+  return `$.within($p,${quote(emitter.sites.get(node))})`;
 }
 
 /** A tool used as a function, as in `cities.map(weather)`. It takes the item alone, not its index. */
@@ -93,9 +93,8 @@ function builtinCall(emitter: Emitter, node: CallNode): string {
   const special = name === "Promise.allSettled" && first ? allSettled(emitter, first) : iterate(emitter, node);
   if (special) return special;
   if (callee.type === "MemberExpression" && PROMISE_METHODS.has(method)) {
-    const path = `$.within($p,${quote(emitter.sites.get(node))})`;
     const source = thunk(expression(emitter, callee.object));
-    return `(yield* $.chain(${source},"${method}",[${list(emitter, node.arguments)}],${path}))`;
+    return `(yield* $.chain(${source},"${method}",[${list(emitter, node.arguments)}],${pathWithin(emitter, node)}))`;
   }
   const use = useOfArguments(node);
   let args = argumentsOf(emitter, node, use);
@@ -134,7 +133,7 @@ function iterate(emitter: Emitter, node: CallNode, settled = false): string | un
     ? functionValue(emitter, callback, TESTING.test(method) ? "tested" : undefined)
     : expression(emitter, callback);
   const isInline = isFunction(callback) || emitter.sites.has(callback);
-  const path = isInline ? "$p" : `$.within($p,${quote(emitter.sites.get(node))})`;
+  const path = isInline ? "$p" : pathWithin(emitter, node);
   const initial = method.startsWith("reduce") ? list(emitter, node.arguments.slice(1)) : "";
   const options = `{overlap:${overlap},settled:${settled},initial:[${initial}]}`;
   return `(yield* $.iterate(${receiver},"${method === "from" ? "map" : method}",${run},${path},${options}))`;

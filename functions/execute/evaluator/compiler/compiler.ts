@@ -7,10 +7,10 @@ import {
   lineOf,
   longIntegersIn,
   type Node,
+  nodesOf,
   type ParsedStatement,
   parseStatement,
   spelledKeys,
-  walk,
 } from "../../../../shared/language/syntax.ts";
 import type { Statement } from "../../../../shared/language/types.ts";
 import { refuseUnsupported } from "../../../../shared/language/unsupported.ts";
@@ -92,10 +92,7 @@ export class PlanCompiler {
   }
 
   private noteUses(root: Node, uses: Emitter["uses"]): void {
-    let branches = false;
-    walk(root, (node) => {
-      branches ||= MAY_BE_SKIPPED.test(node.type);
-    });
+    const branches = nodesOf(root).some(({ type }) => MAY_BE_SKIPPED.test(type));
     for (const [binding, use] of uses) {
       if (use === "tested" || use === "kept") this.tested.add(binding);
       else if (!branches && !binding.serial) this.needed.push([binding, use]);
@@ -103,27 +100,21 @@ export class PlanCompiler {
   }
 
   private reassignsFunction(root: Node): boolean {
-    let found = false;
-    walk(root, (node) => {
+    return nodesOf(root).some((node) => {
       const target = assignmentOf(node)?.target;
       const values = (target && this.scopes.bindingOf(target)?.values) ?? [];
-      found ||= values.length > 1 && values.some(isFunction);
+      return values.length > 1 && values.some(isFunction);
     });
-    return found;
   }
 
   private undefinedIn(node: Node): Binding[] {
     const callee = this.callees.ofValue(node);
-    const { kind } = callee;
     // A function named `fail` may yet be declared, and would come before the built-in.
-    if (kind === "tool" && (callee.name !== "fail" || this.callees.tools.has("fail"))) return [];
-    if (kind === "lookup")
-      return children(node)
-        .slice(1)
-        .flatMap((child) => this.undefinedIn(child));
+    if (callee.kind === "tool" && (callee.name !== "fail" || this.callees.tools.has("fail"))) return [];
     const binding = this.scopes.bindingOf(node);
     if (binding) return this.scopes.isUnknown(node) ? [binding] : [];
-    return children(node).flatMap((child) => this.undefinedIn(child));
+    const parts = callee.kind === "lookup" ? children(node).slice(1) : children(node);
+    return parts.flatMap((child) => this.undefinedIn(child));
   }
 
   private nameCalls(parsed: ParsedStatement): void {

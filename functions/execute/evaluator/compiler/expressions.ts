@@ -31,7 +31,7 @@ export function expression(emitter: Emitter, node: Node, use?: Use): string {
       emitter.uses.push([emitter.scopes.bindingOf(node) as Binding, use]);
       if (use === "kept" || emitter.scopes.isGlobal(node)) return value;
       // A variable that was given a missing field holds a symbol.
-      return `($.caution.isNeeded?$.held(${value},${quote(use)}):${value})`;
+      return `($.checks.enabled?$.held(${value},${quote(use)}):${value})`;
     }
     case "MemberExpression": {
       const where = mention(emitter, node.object, lastLineOf(node));

@@ -9,7 +9,7 @@ const MAX_REPEATED_CHARS = 400;
 
 /** An operand that must not be the digits of an integer past 2^53. */
 export function exact(code: string): string {
-  return `($t=${code},$.caution.isNeeded?$.exact($t):$t)`;
+  return `($t=${code},$.checks.enabled?$.exact($t):$t)`;
 }
 
 /** For an expression of nothing but variables, small numbers and operators, its code with no checks. */
@@ -27,7 +27,7 @@ export function comparand(emitter: Emitter, node: Node, use: Use = "compared"): 
   const code = expression(emitter, node, use);
   return /^(Literal|BinaryExpression)$/.test(node.type)
     ? code
-    : `($t=${code},$.caution.isNeeded&&$.standIns.refuseWithheld($t),$t)`;
+    : `($t=${code},$.checks.enabled&&$.standIns.refuseWithheld($t),$t)`;
 }
 
 /** A value that goes into text. */
@@ -63,7 +63,7 @@ function isShortNumber(node: Node): boolean {
 
 /** Tight loops are spared the checks until the plan holds a value that could fail one. */
 export function orQuick(code: string, quick: string | undefined): string {
-  return quick && quick.length <= MAX_REPEATED_CHARS ? `($.caution.isNeeded?${code}:${quick})` : code;
+  return quick && quick.length <= MAX_REPEATED_CHARS ? `($.checks.enabled?${code}:${quick})` : code;
 }
 
 export function binary(emitter: Emitter, node: NodeOf<"BinaryExpression">): string {

@@ -1,6 +1,6 @@
 import type { Use } from "../protocol/messages.ts";
 import type { Faults } from "./faults.ts";
-import type { Caution } from "./source.ts";
+import type { Checks } from "./source.ts";
 
 /** A value that is not there. `error` makes what to throw, which can be caught if JavaScript would throw too. */
 export type Absence = { allows(use: Use): boolean; error(throws: boolean): Error; isLost?: true; isTested?: true };
@@ -15,7 +15,7 @@ export type Absences = {
   blank(line: number, source: string): undefined;
 };
 
-export function createAbsences({ stop }: Faults, caution: Caution): Absences {
+export function createAbsences({ stop }: Faults, checks: Checks): Absences {
   const absences = new WeakMap<object, Absence>();
   let anyPassedOn = false;
 
@@ -23,7 +23,7 @@ export function createAbsences({ stop }: Faults, caution: Caution): Absences {
 
   function absent(absence: Absence, use: Use): unknown {
     if (absence.isLost) throw absence.error(false);
-    if (use !== "tested") caution.isNeeded = true;
+    if (use !== "tested") checks.enabled = true;
     if (use === "kept") {
       const symbol = Symbol();
       absences.set(symbol as never, absence);

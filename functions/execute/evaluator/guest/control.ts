@@ -1,39 +1,24 @@
 import type { Site } from "../protocol/messages.ts";
 import type { Faults } from "./faults.ts";
 import type { Group, Scheduler, Steps } from "./scheduler.ts";
+import type { Helpers } from "./source.ts";
 
 /** What goes before and after a call site's label to make a step's id. */
 export type Path = [prefix: string, suffix: string];
 
+type Callable = (...args: unknown[]) => unknown;
 type Body = (path: Path, ...args: unknown[]) => Steps;
 type Part = { needs: number[]; save(): (() => void)[]; run(): Steps };
+type Touched = [changed: unknown[], read: unknown[]];
 type Iteration = {
   overlap: boolean | ((items: unknown[], source: unknown) => boolean);
   settled: boolean;
   initial: unknown[];
 };
 
-export type Control = {
+export type Control = Helpers & {
   /** Throws if the engine is running a callback, such as `sort`'s, inside which nothing can wait. */
   ensureCanWait(line?: number): void;
-  waiting(body: Body): (...args: unknown[]) => unknown;
-  at(path: Path, index: number): Path;
-  within(path: Path, site: Site): Path;
-  invoke(callee: unknown, args: unknown[], path: Path, line?: number, source?: string): Steps;
-  /** Calls a method that the text does not identify: the plan's own, or a built-in one. */
-  invokeMethod(object: unknown, name: PropertyKey, args: unknown[], path: Path, isIterating: boolean): Steps;
-  together(parts: (() => Steps)[], overlap?: boolean): Steps<unknown[]>;
-  block(parts: Part[]): Steps<void>;
-  settled(part: () => Steps): Steps;
-  chain(source: () => Steps, method: string, handlers: unknown[], path: Path): Steps;
-  iterate(source: unknown[], method: string, callback: unknown, path: Path, iteration: Iteration): Steps;
-  inTurn(value: unknown): Steps;
-  areApart(
-    items: unknown[],
-    source: unknown,
-    changesItems: boolean,
-    variables: () => [changed: unknown[], read: unknown[]],
-  ): boolean;
 };
 
 /** The pieces of control flow that rewritten code uses to overlap reads. */
@@ -48,7 +33,7 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
     throw stop(message, { code: "plan_unsupported", line });
   }
 
-  function waiting(body: Body): (...args: unknown[]) => unknown {
+  function waiting(body: Body): Callable {
     const plain = (...args: unknown[]): unknown => {
       engineCallbacks++;
       try {
@@ -70,10 +55,9 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
     return body ? yield* body(path, ...args) : callee(...args);
   }
 
+  /** Calls a method that the text does not identify: the plan's own, or a built-in one. */
   function* invokeMethod(object: unknown, name: PropertyKey, args: unknown[], path: Path, isIterating: boolean): Steps {
-    const method = (object as Record<PropertyKey, (...args: unknown[]) => unknown>)[name] as (
-      ...args: unknown[]
-    ) => unknown;
+    const method = (object as Record<PropertyKey, Callable>)[name] as Callable;
     if (bodies.has(method)) return yield* invoke(method, args, path);
     if (bodies.has(object as object) && (name === "call" || name === "apply")) {
       return yield* invoke(object, name === "call" ? args.slice(1) : ((args[1] ?? []) as unknown[]), path);
@@ -81,11 +65,8 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
     const [callback, ...initial] = args;
     const isList = Symbol.iterator in Object(object);
     if (!isIterating || !isList || !bodies.has(callback as object)) return Reflect.apply(method, object, args);
-    return yield* iterate(object as unknown[], String(name), callback, path, {
-      overlap: false,
-      settled: false,
-      initial,
-    });
+    const inOrder = { overlap: false, settled: false, initial };
+    return yield* iterate(object as unknown[], String(name), callback, path, inOrder);
   }
 
   function resultsOf({ fibers, failedAt }: Group): unknown[] {
@@ -197,7 +178,7 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
   }
 
   /** Whether the objects that a callback changes are out of reach of all that it reads. */
-  const areApart: Control["areApart"] = (items, source, changesItems, variables) => {
+  function areApart(items: unknown[], source: unknown, changesItems: boolean, variables: () => Touched): boolean {
     const MAX_VISITS = 200_000;
     let changed: unknown[];
     let read: unknown[];
@@ -219,13 +200,13 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
       for (const each of inside(value)) if (typeof each === "object") reached.add(each);
     }
     return true;
-  };
+  }
 
   return {
     ensureCanWait,
     waiting,
     at,
-    within: ([prefix, suffix], { label }) => [`${prefix}${label}/`, suffix],
+    within: ([prefix, suffix]: Path, { label }: Site): Path => [`${prefix}${label}/`, suffix],
     invoke,
     invokeMethod,
     together,
@@ -234,7 +215,7 @@ export function createControl(scheduler: Scheduler, { raise, stop, caught, isSto
     chain,
     iterate,
     areApart,
-    *inTurn(value) {
+    *inTurn(value: unknown): Steps {
       if (engineCallbacks === 0) yield* scheduler.turn("iteration");
       return value;
     },

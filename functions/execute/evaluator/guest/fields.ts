@@ -1,25 +1,13 @@
 import type { Pattern, Use } from "../protocol/messages.ts";
-import type { Runtime } from "./source.ts";
+import type { Fiber } from "./scheduler.ts";
+import type { Helpers, Runtime } from "./source.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: these take whatever value the plan has
 type Value = any;
-
-export type Fields = {
-  field(object: Value, key: PropertyKey, line: number, source: string, use?: Use, isComputed?: boolean): unknown;
-  /** A read whose key is a number, or is computed. */
-  item(object: Value, key: PropertyKey, line: number, source: string, use?: Use): unknown;
-  /** Gives what to destructure: the object, or a view of it with its missing fields filled in. */
-  withFields(object: Value, pattern: Pattern, line: number, source: string): unknown;
-  /**
-   * Notes an object whose fields may be left out: a parameter that defaults to an object, or the `{}` of `?? {}`.
-   * A field that is not among the `names` that the function takes may be one of them misspelt.
-   */
-  options(value: Value, names?: string[]): unknown;
-  withMethod(object: Value, name: PropertyKey, line: number, source: string): unknown;
-};
+type Key = PropertyKey;
 
 /** Reads that fail loudly, where JavaScript would carry `undefined` into an answer or a write. */
-export function createFields({ faults, standIns, absences, shapes, scheduler }: Runtime): Fields {
+export function createFields({ faults, standIns, absences, shapes, scheduler }: Runtime): Helpers {
   const { raise, stop } = faults;
   const optionNames = new WeakMap<object, string[] | undefined>();
 
@@ -57,21 +45,14 @@ export function createFields({ faults, standIns, absences, shapes, scheduler }: 
     return !names || Object.keys(object).every((name) => names.includes(name));
   }
 
-  function isOptional(object: Value, key: string, fiber: ReturnType<typeof scheduler.running>): boolean {
+  function isOptional(object: Value, key: string, fiber: Fiber): boolean {
     if (typeof object !== "object") return false;
     if (object instanceof Error && /^(code|status|statusCode|cause)$/.test(key)) return true;
     if (/^(value|reason)$/.test(key) && /^(fulfilled|rejected)$/.test(object.status)) return true;
     return isOptions(object) || shapes.isKnown(object, key, fiber);
   }
 
-  function miss(
-    object: Value,
-    key: PropertyKey,
-    line: number,
-    source: string,
-    use: Use,
-    isComputed?: boolean,
-  ): unknown {
+  function miss(object: Value, key: Key, line: number, source: string, use: Use, isComputed?: boolean): unknown {
     const isIndex = typeof key === "number" && (Array.isArray(object) || typeof object === "string");
     const error = (throws: boolean): Error => {
       const wanted = isIndex ? `item ${key}` : `field "${String(key)}"`;
@@ -94,14 +75,14 @@ export function createFields({ faults, standIns, absences, shapes, scheduler }: 
     return absences.absent({ allows, error }, use);
   }
 
-  const field: Fields["field"] = (object, key, line, source, use, isComputed) => {
+  function field(object: Value, key: Key, line: number, source: string, use?: Use, isComputed?: boolean): unknown {
     const value = object?.[key];
     if (value === undefined) return miss(object, key, line, source, use, isComputed);
     if (standIns.anySupplied) standIns.noteRead(object, value);
     return value;
-  };
+  }
 
-  const withMethod: Fields["withMethod"] = (object, name, line, source) => {
+  function withMethod(object: Value, name: Key, line: number, source: string): unknown {
     if (typeof object?.[name] === "function") {
       if (Array.isArray(object)) shapes.noteList(object, source);
       return object;
@@ -109,9 +90,10 @@ export function createFields({ faults, standIns, absences, shapes, scheduler }: 
     const fault = name === Symbol.iterator ? "is not a list" : `has no method "${String(name)}"`;
     const advice = name in Array.prototype ? pointToList(object, source) : "";
     throw missing(`${source} ${fault}. ${describe(object)}${advice}`, object, line, source, true);
-  };
+  }
 
-  const withFields: Fields["withFields"] = (object, { isList, parts }, line, source) => {
+  /** Gives what to destructure: the object, or a view of it with its missing fields filled in. */
+  function withFields(object: Value, { isList, parts }: Pattern, line: number, source: string): unknown {
     if (isList && !Array.isArray(object)) return withMethod(object, Symbol.iterator, line, source);
     if (object === undefined || object === null) field(object, parts[0]?.[0] ?? "", line, source);
     let filled: Map<string | symbol, unknown> | undefined;
@@ -123,19 +105,24 @@ export function createFields({ faults, standIns, absences, shapes, scheduler }: 
       if (!Object.is(value, object[key])) filled = (filled ?? new Map()).set(String(key), value);
     }
     return filled ? new Proxy(Object(object), { get: (_object, key) => filled.get(key) ?? object[key] }) : object;
-  };
+  }
 
   return {
     field,
     withFields,
     withMethod,
-    item(object, key, line, source, use) {
+    /** A read whose key is a number, or is computed. */
+    item(object: Value, key: Key, line: number, source: string, use?: Use): unknown {
       const value = object?.[key];
       if (value === undefined || standIns.anySupplied) return field(object, key, line, source, use, true);
       if (typeof value === "object" && typeof object === "object") shapes.noteList(object, source);
       return value;
     },
-    options(value, names) {
+    /**
+     * Notes an object whose fields may be left out: a parameter that defaults to an object, or the `{}` of `?? {}`.
+     * A field that is not among the `names` that the function takes may be one of them misspelt.
+     */
+    options(value: Value, names?: string[]): unknown {
       if (typeof value === "object" && value !== null) optionNames.set(value, names);
       return value;
     },

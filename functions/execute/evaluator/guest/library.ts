@@ -19,18 +19,12 @@ export function installLibrary(locales: Locales, { stop }: Faults, { parseExactl
     return locales.format(JSON.stringify([method, isExact ? String(value) : number, locale, options]));
   };
 
-  const formats: [object, string, string][] = [
-    [Number.prototype, "toLocaleString", "number"],
-    [BigInt.prototype, "toLocaleString", "number"],
-    [Date.prototype, "toLocaleString", "toLocaleString"],
-    [Date.prototype, "toLocaleDateString", "toLocaleDateString"],
-    [Date.prototype, "toLocaleTimeString", "toLocaleTimeString"],
-  ];
-  for (const [prototype, name, method] of formats) {
+  const defineFormat = (prototype: object, name: string, method = name): void =>
     define(prototype, name, function (this: unknown, locale: unknown, options: unknown) {
       return format(method, this, locale, options);
     });
-  }
+  for (const type of [Number, BigInt]) defineFormat(type.prototype, "toLocaleString", "number");
+  for (const part of ["", "Date", "Time"]) defineFormat(Date.prototype, `toLocale${part}String`);
   define(String.prototype, "localeCompare", function (this: string, other: unknown, ...settings: unknown[]) {
     return locales.compare(String(this), String(other), settings.length ? JSON.stringify(settings) : "[]");
   });

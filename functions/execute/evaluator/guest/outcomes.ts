@@ -12,7 +12,7 @@ export type Outcomes = {
 };
 
 export function createOutcomes(
-  { faults, standIns, absences, integers, carrying }: Runtime,
+  { faults, standIns, absences, integers, codec }: Runtime,
   variables: Record<string, unknown>,
 ): Outcomes {
   const { stringify } = JSON;
@@ -51,12 +51,12 @@ export function createOutcomes(
     return text;
   };
 
-  const withVariables = (rest: object): string => stringify({ ...rest, ...carrying.pack(variables) });
+  const withVariables = (rest: object): string => stringify({ ...rest, ...codec.pack(variables) });
 
   function summary(explicit: boolean, value: unknown, line: number): () => string {
     if (typeof value === "function" && !standIns.isWithheld(value))
       check(value, "The argument of summarize", false, line);
-    const [shown, marks] = carrying.shown(value, "values");
+    const [shown, marks] = codec.shown(value, "values");
     const text = stringify(shown) as string | undefined;
     integers.refuseRounded(text ?? "", line);
     return () => {
@@ -67,7 +67,7 @@ export function createOutcomes(
       if (text === undefined) return withVariables({ kind: "summarize", explicit });
       // A later plan finds the chosen values in place of any variable of that name.
       const { values: _replaced, ...others } = variables;
-      const packed = carrying.pack(others);
+      const packed = codec.pack(others);
       if (marks.length) packed.marks = [...(packed.marks ?? []), ...marks];
       return stringify({ kind: "summarize", explicit, values: JSON.parse(text), ...packed });
     };
@@ -102,7 +102,7 @@ export function createOutcomes(
     let text = typeof message === "string" ? message : (stringify(message) ?? "undefined was thrown");
     if (callId !== undefined) text = `${tool} failed: ${text}`;
     const trace = !origin || (line === undefined && !origin.hasLine) ? String(stack) : undefined;
-    const facts = { line, callId, unfitCallId, fatal: faults.isStop(error) };
+    const facts = { line, callId, unfitCallId, fatal: faults.isStop(error) || undefined };
     return withVariables({ kind: "failed", error: { code, message: text, stack: trace }, ...facts });
   }
 

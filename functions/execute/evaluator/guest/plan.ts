@@ -5,7 +5,7 @@ import type { CallOutcome, Mark, PlanCall } from "../protocol/types.ts";
 import type { Path } from "./control.ts";
 import type { createOutcomes } from "./outcomes.ts";
 import type { Fiber, Steps } from "./scheduler.ts";
-import type { Runtime } from "./source.ts";
+import type { Helpers, Runtime } from "./source.ts";
 
 export type PlanSetup = {
   ordered: [string, boolean][];
@@ -18,15 +18,7 @@ export type PlanSetup = {
 type Settlement = { outcome: CallOutcome; size: number; returns?: JsonObject };
 type Pending = { sleepers: Fiber[]; settlement?: Settlement };
 
-export type PlanRuntime = {
-  variables: Record<string, unknown>;
-  /** `isHostGlobal`: Node has this name, so JavaScript would not throw. */
-  variable(name: string, line: number, isHostGlobal: boolean): unknown;
-  saveVariable(name: string): () => void;
-  refusal(failure: Failure): Error;
-  add(needs: number[] | "all", spelledKeys: string[], body: (path: Path) => Steps): void;
-  call(tool: string, args: unknown[], site: Site, path: Path): Steps;
-  end(how: string, args: unknown[], line: number): Steps;
+type PlanRuntime = Helpers & {
   start(setup: PlanSetup): void;
   settle(id: string, settlement: Settlement): void;
   /** `needed` are the variables that the plan is sure to use, and never tests. */
@@ -36,7 +28,7 @@ export type PlanRuntime = {
 };
 
 export function createPlan(runtime: Runtime, makeOutcomes: typeof createOutcomes): PlanRuntime {
-  const { scheduler, control, faults, standIns, absences, shapes, carrying } = runtime;
+  const { scheduler, control, faults, standIns, absences, shapes, codec } = runtime;
   const { raise, stop } = faults;
   const { stringify } = JSON;
   const globals: Record<string, unknown> = Object.create(null);
@@ -53,7 +45,7 @@ export function createPlan(runtime: Runtime, makeOutcomes: typeof createOutcomes
   let outcome: string | undefined;
 
   /** A misspelt field that a later line is sure to fail on stops the plan now, before a write leaves the job half done. */
-  function* foresee(): Steps<void> {
+  function* failEarly(): Steps<void> {
     if (!Object.values(variables).some(absences.absenceOf)) return;
     if (!sealed) yield* scheduler.sleep(awaitingSeal);
     for (const [name, use] of needed) {
@@ -79,19 +71,14 @@ export function createPlan(runtime: Runtime, makeOutcomes: typeof createOutcomes
     if (!ordered.has(tool)) throw raise(`There is no tool named ${tool}.`, { code: "unknown_tool", line }, TypeError);
     if (ordered.get(tool)) {
       yield* scheduler.turn();
-      yield* foresee();
+      yield* failEarly();
     }
     while (args.length && args.at(-1) === undefined) args.pop();
     const id = stepId(path, label);
-    const text = outcomes.serialize(
-      { id, tool, args: args as Json[], line, title } satisfies PlanCall,
-      args,
-      "An argument",
-      line,
-    );
+    const planCall: PlanCall = { id, tool, args: args as Json[], line, title };
+    issued.push(outcomes.serialize(planCall, args, "An argument", line));
     const waiting: Pending = { sleepers: [] };
     pending.set(id, waiting);
-    issued.push(text);
     yield* scheduler.sleep(waiting.sleepers);
     const { outcome: result, size, returns } = waiting.settlement as Settlement;
     if ("withheld" in result) return standIns.withhold(id);
@@ -116,20 +103,21 @@ export function createPlan(runtime: Runtime, makeOutcomes: typeof createOutcomes
     variables,
     call,
     end,
-    variable(name, line, isHostGlobal) {
+    /** `isHostGlobal`: Node has this name, so JavaScript would not throw. */
+    variable(name: string, line: number, isHostGlobal: boolean): unknown {
       if (name in variables) return variables[name];
       if (isHostGlobal) throw stop(`${name} is not supported in a plan.`, { code: "plan_unsupported", line });
       throw raise(`${name} is not defined.`, { code: "plan_error", line }, ReferenceError);
     },
-    saveVariable(name) {
+    saveVariable(name: string): () => void {
       const [existed, value] = [Object.hasOwn(variables, name), variables[name]];
       return () => {
         if (existed) variables[name] = value;
         else delete variables[name];
       };
     },
-    refusal: ({ code, message }) => stop(message, { code, hasLine: true }),
-    add(needs, spelledKeys, body) {
+    refusal: ({ code, message }: Failure): Error => stop(message, { code, hasLine: true }),
+    add(needs: number[] | "all", spelledKeys: string[], body: (path: Path) => Steps): void {
       shapes.noteSpelled(spelledKeys, statements.fibers.length);
       function* run(): Steps<void> {
         yield* needs === "all" ? scheduler.turn() : scheduler.after(needs);
@@ -153,7 +141,7 @@ export function createPlan(runtime: Runtime, makeOutcomes: typeof createOutcomes
         },
       };
       Object.assign(variables, setup.variables);
-      carrying.unpack(variables, setup.marks);
+      codec.unpack(variables, setup.marks);
       shapes.noteData([setup.params], 0);
       shapes.noteData({ ...variables }, 0);
       // No user should be shown "[object Object]". `Object.prototype.toString.call(value)` still gives the type.

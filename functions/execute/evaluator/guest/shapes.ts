@@ -89,7 +89,7 @@ export function createShapes(scheduler: Scheduler): Shapes {
     return (firstSpelled.get(key) ?? Infinity) <= statement.index;
   }
 
-  const countAlike: Shapes["countAlike"] = (object) => shapeInData(object)?.objects ?? 0;
+  const countAlike = (object: object): number => shapeInData(object)?.objects ?? 0;
 
   function currentLists(): Map<string, object> {
     const fiber = scheduler.running();

@@ -1,6 +1,5 @@
 import type { DataNotes, Entry } from "../protocol/messages.ts";
 import { type Absences, createAbsences } from "./absences.ts";
-import { type Carrying, createCarrying } from "./carrying.ts";
 import { type Control, createControl } from "./control.ts";
 import { createFaults, type Faults } from "./faults.ts";
 import { createFields } from "./fields.ts";
@@ -12,9 +11,13 @@ import { createScheduler, type Scheduler } from "./scheduler.ts";
 import { startScript } from "./script.ts";
 import { createShapes, type Shapes } from "./shapes.ts";
 import { createStandIns, type StandIns } from "./stand-ins.ts";
+import { createVariableCodec, type VariableCodec } from "./variable-codec.ts";
 
 /** Set once the plan holds an absent, withheld or long value. Until then, rewritten code skips its checks for them. */
-export type Caution = { isNeeded: boolean };
+export type Checks = { enabled: boolean };
+
+/** Functions that only rewritten code calls, as `$.name`. */
+export type Helpers = Record<string, unknown>;
 
 export type Runtime = {
   scheduler: Scheduler;
@@ -24,14 +27,14 @@ export type Runtime = {
   absences: Absences;
   shapes: Shapes;
   integers: Integers;
-  carrying: Carrying;
+  codec: VariableCodec;
 };
 
 // The functions in this folder run inside the VM, which is given their text. So each must stand alone: it may import
 // types, but no values, and may use nothing else from its own file.
 const parts = {
   createAbsences,
-  createCarrying,
+  createVariableCodec,
   createControl,
   createIntegers,
   createOutcomes,
@@ -49,14 +52,14 @@ function boot(guest: typeof parts, locales: Locales): Record<Entry | "flush", (.
   const { parse } = JSON;
   const scheduler = guest.createScheduler();
   const faults = guest.createFaults();
-  const caution = { isNeeded: false };
+  const checks = { enabled: false };
   const control = guest.createControl(scheduler, faults);
-  const standIns = guest.createStandIns(faults, caution);
-  const absences = guest.createAbsences(faults, caution);
+  const standIns = guest.createStandIns(faults, checks);
+  const absences = guest.createAbsences(faults, checks);
   const shapes = guest.createShapes(scheduler);
-  const integers = guest.createIntegers(faults, caution);
-  const carrying = guest.createCarrying(faults, standIns, absences);
-  const runtime = { scheduler, faults, control, standIns, absences, shapes, integers, carrying };
+  const integers = guest.createIntegers(faults, checks);
+  const codec = guest.createVariableCodec(faults, standIns, absences);
+  const runtime = { scheduler, faults, control, standIns, absences, shapes, integers, codec };
   const plan = guest.createPlan(runtime, guest.createOutcomes);
   const forPlans = {
     ...faults,
@@ -65,7 +68,7 @@ function boot(guest: typeof parts, locales: Locales): Record<Entry | "flush", (.
     ...guest.createFields(runtime),
     ...control,
     ...plan,
-    caution,
+    checks,
     standIns,
   };
   guest.installLibrary(locales, faults, integers);

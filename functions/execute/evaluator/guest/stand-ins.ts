@@ -1,5 +1,5 @@
 import type { Faults } from "./faults.ts";
-import type { Caution } from "./source.ts";
+import type { Checks } from "./source.ts";
 
 export type StandIns = {
   anySupplied: boolean;
@@ -16,7 +16,7 @@ export type StandIns = {
 };
 
 /** What a plan gets in place of a tool's result, when a person settles a write whose outcome was unknown. */
-export function createStandIns({ stop }: Faults, caution: Caution): StandIns {
+export function createStandIns({ stop }: Faults, checks: Checks): StandIns {
   const withheld = new WeakMap<object, () => never>();
   const suppliers = new Map<unknown, string>();
   /** A primitive has no identity, so it is known by where the plan last got such a value. */
@@ -49,7 +49,7 @@ export function createStandIns({ stop }: Faults, caution: Caution): StandIns {
       // As a function, it is passed over by code that walks through data.
       const value = new Proxy(() => {}, Object.fromEntries(traps.map((trap) => [trap, refuse])));
       withheld.set(value, refuse);
-      caution.isNeeded = true;
+      checks.enabled = true;
       return value;
     },
     isWithheld: (value) => withheld.has(value as object),

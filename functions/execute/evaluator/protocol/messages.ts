@@ -1,6 +1,6 @@
 import type { Failure } from "../../../../shared/util/errors.ts";
 import type { Json, JsonObject } from "../../../../shared/util/json.ts";
-import type { Mark, PlanCall } from "./types.ts";
+import type { PlanCall, PlanFailure, PlanOutcome } from "./types.ts";
 
 export const SANDBOX_LIMITS = { computeMs: 5000, memoryBytes: 320 * 1024 * 1024 } as const;
 
@@ -36,19 +36,8 @@ export type Fault = Failure & { stack?: string };
 /** One for each input. `output` is the JSON of a PlanOutput or a ScriptOutput. A fault ends the session. */
 export type Reply = { session: number; output: string } | { session: number; fault: Fault };
 
-export type GuestOutcome =
-  | { kind: "answer"; value: Json }
-  | { kind: "summarize"; explicit: boolean; values?: Json; variables: JsonObject; marks?: Mark[] }
-  | {
-      kind: "failed";
-      error: Fault;
-      line?: number;
-      callId?: string;
-      unfitCallId?: string;
-      fatal?: boolean;
-      variables: JsonObject;
-      marks?: Mark[];
-    };
+/** The guest knows a failure's line or its stack, and the host puts the line into the message. */
+export type GuestOutcome = Exclude<PlanOutcome, PlanFailure> | (PlanFailure & { error: Fault; line?: number });
 
 export type PlanOutput = { calls: PlanCall[]; outcome?: GuestOutcome };
 export type ScriptOutput = { value?: Json; error?: Fault; logs: string[] };

@@ -1,4 +1,5 @@
 import type { Statement } from "../../../../shared/language/types.ts";
+import type { StepError } from "../../../../shared/task/records.ts";
 import type { Failure } from "../../../../shared/util/errors.ts";
 import type { Json, JsonObject } from "../../../../shared/util/json.ts";
 
@@ -19,7 +20,7 @@ export type CallOutcome =
   /** A person marked the write done, and gave no output. */
   | { withheld: true }
   /** `details` are the thrown error's own data fields. A plan cannot catch a `fatal` error. */
-  | { error: Failure & { status?: number; name?: string; details?: JsonObject }; fatal?: true };
+  | { error: StepError; fatal?: true };
 
 /** Something that variables' JSON leaves out: a value's type, or that it is the same object as another. A path starts with a variable's name. */
 export type Mark = [path: string[], type: string, detail?: Json];
@@ -28,20 +29,21 @@ export type PlanOutcome =
   | { kind: "answer"; value: Json }
   /** `variables` are the plan's top-level variables, as JSON. `explicit` is whether it called `summarize`. */
   | { kind: "summarize"; explicit: boolean; values?: Json; variables: JsonObject; marks?: Mark[] }
-  /**
-   * The message names the line, unless the plan called `fail`. `callId` is set when a call's own error went uncaught,
-   * and its code is kept. `unfitCallId` is the call whose withheld or supplied result lacked what the plan needed.
-   * `fatal` means that the plan could not have caught the error.
-   */
-  | {
-      kind: "failed";
-      error: Failure;
-      callId?: string;
-      unfitCallId?: string;
-      fatal?: true;
-      variables: JsonObject;
-      marks?: Mark[];
-    };
+  | PlanFailure;
+
+export type PlanFailure = {
+  kind: "failed";
+  /** The message names the line, unless the plan called `fail`. */
+  error: Failure;
+  /** Set when a call's own error went uncaught. Its code is kept. */
+  callId?: string;
+  /** The call whose withheld or supplied result lacked what the plan needed. */
+  unfitCallId?: string;
+  /** The plan could not have caught the error. */
+  fatal?: true;
+  variables: JsonObject;
+  marks?: Mark[];
+};
 
 export type EvaluationOptions = {
   /** Every callable name, `llm`, `agent` and `ask` included, and whether it must keep its place in the order. */

@@ -9,7 +9,7 @@ type Value = any;
 /** Where a value was met. `isLost` also holds while its parts are converted, when only a cycle can lead back to it. */
 type Place = { key: string; parent?: Place; json?: Json; isLost?: boolean };
 
-export type Carrying = {
+export type VariableCodec = {
   /** A value as the JSON that a model reads, and the marks that make it whole again as a variable of this name. */
   shown(value: unknown, name: string): [Json | undefined, Mark[]];
   /** Variables as that JSON, and the marks that say what it leaves out. */
@@ -18,7 +18,7 @@ export type Carrying = {
 };
 
 /** Carries variables from one plan to the next. Marks hold no values, so all that is stored is redacted as plain JSON. */
-export function createCarrying({ stop }: Faults, standIns: StandIns, absences: Absences): Carrying {
+export function createVariableCodec({ stop }: Faults, standIns: StandIns, absences: Absences): VariableCodec {
   const errorTypes: Record<string, ErrorConstructor> = { TypeError, RangeError, SyntaxError, ReferenceError };
   const pathOf = ({ key, parent }: Place): string[] => (parent ? [...pathOf(parent), key] : [key]);
   const own = (object: object, key: string, value: unknown): void => {
