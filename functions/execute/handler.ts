@@ -1,5 +1,4 @@
 import pLimit from "p-limit";
-import { answeredRound, publishAnswer } from "../../shared/answer/publish.ts";
 import type { Config } from "../../shared/config/config.ts";
 import { revealFrom } from "../../shared/config/secrets.ts";
 import type { ToolSpec } from "../../shared/config/tool.ts";
@@ -7,12 +6,12 @@ import { catalogueOf } from "../../shared/prompt/catalogue.ts";
 import { mainObjective } from "../../shared/prompt/objective.ts";
 import { conclude, momentOf } from "../../shared/runtime/conclude.ts";
 import { type HandlerContext, stateHandler } from "../../shared/runtime/context.ts";
-import { CANCEL_CHECK_MS, pollIntervalMs } from "../../shared/runtime/polling.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import type { StateHandler } from "../../shared/runtime/state-input.ts";
 import { isLeased, nextWork } from "../../shared/task/next.ts";
 import { WORKFLOW_PREFIX } from "../../shared/task/rounds.ts";
-import { type Round, threadOf } from "../../shared/task/state.ts";
+import { threadOf } from "../../shared/task/state.ts";
+import { planIsComing, publishPlainAnswer, watchIntervalMs } from "./plan-handoff.ts";
 import { prepare } from "./prepare.ts";
 import { runRound } from "./run-round.ts";
 import type { Runner } from "./runner/types.ts";
@@ -21,7 +20,6 @@ import { entryFor, type Toolbox, type ToolEntry, toolboxOf } from "./sources/too
 import { runSubTask } from "./sub-task.ts";
 
 const MARGIN_MS = 10_000;
-const TOKEN_COUNT_MS = 500;
 
 type Tooling = { config: Config; toolbox: Toolbox; mcp: McpServers };
 type RunnerBase = Pick<Runner, "ctx" | "signal" | "parking" | "marginMs">;
@@ -50,9 +48,7 @@ async function execute(ctx: HandlerContext, tooling: Tooling): Promise<void> {
   if (claimed.length === 0) return;
 
   const marginMs = Math.min(MARGIN_MS, (deadline - services.clock.now()) / 10);
-  const intervalMs = (): number =>
-    awaitsPlan(ctx) ? pollIntervalMs(journal.state, services.clock.now()) : CANCEL_CHECK_MS;
-  const signal = ctx.watch(intervalMs, marginMs / 2);
+  const signal = ctx.watch(() => watchIntervalMs(ctx), marginMs / 2);
   const parking: Runner["parking"] = {};
   let parked = false;
   try {
@@ -66,32 +62,7 @@ async function execute(ctx: HandlerContext, tooling: Tooling): Promise<void> {
       conclude(services, journal),
     ]);
   }
-  if (await hasPlainAnswer(ctx, signal)) await publishAnswer(ctx, signal);
-}
-
-function planIsComing({ services, journal: { state }, position }: HandlerContext): boolean {
-  const isAsked = position.next === "plan" && state.rounds.length < position.round;
-  return isAsked && nextWork(state, services.clock.now()).kind === "plan";
-}
-
-/** Plan ends its work on a round by recording the reply's tokens. */
-function isCounted({ by, tokens }: Round): boolean {
-  return by !== "model" || tokens !== undefined;
-}
-
-function awaitsPlan(ctx: HandlerContext): boolean {
-  const last = threadOf(ctx.journal.state).at(-1);
-  return planIsComing(ctx) || (last !== undefined && !isCounted(last));
-}
-
-/** An answer that needs no model is published from here, which saves the task a state. Summarize takes any other. */
-async function hasPlainAnswer(ctx: HandlerContext, signal: AbortSignal): Promise<boolean> {
-  const { services, journal } = ctx;
-  const round = answeredRound(ctx);
-  if (!round || journal.state.task.request.resultSchema) return false;
-  // A finished task must show all its tokens.
-  await Promise.race([journal.until(() => isCounted(round), signal), services.clock.sleep(TOKEN_COUNT_MS, signal)]);
-  return isCounted(round) && !signal.aborted;
+  await publishPlainAnswer(ctx, signal);
 }
 
 async function work(base: RunnerBase, { config, toolbox, mcp }: Tooling): Promise<void> {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { calledTools, checkPlan } from "../../shared/language/check.ts";
+import { checkPlan } from "../../shared/language/check.ts";
 import { planGraph } from "../../shared/language/graph.ts";
 import { parameterize, suggestParams } from "../../shared/language/parameterize.ts";
 import { ReplyReader } from "../../shared/language/reply.ts";
@@ -107,13 +107,10 @@ describe("checking a plan", () => {
     expect(() => check(text)).toThrow(thrown(code, message));
   });
 
-  it("finds the names that one statement may call", () => {
-    expect(calledTools('weather = weather(crm.find(Math.max(1)), tools["a b"](), [1].map(sum))')).toEqual([
-      "weather",
-      "crm.find",
-      "a b",
-      "sum",
-    ]);
+  it("finds the tools that one statement calls or passes on", () => {
+    const text = 'weather = weather(crm.find(Math.max(1)), tools["a b"](), [1].map(sum))';
+    const toolNames = ["weather", "crm.find", "a b", "sum"];
+    expect(checkPlan(text, { isTool: (name) => toolNames.includes(name), toolNames }).tools).toEqual(toolNames);
   });
 });
 

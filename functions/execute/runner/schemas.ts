@@ -44,7 +44,7 @@ export async function checkArguments({ spec, entry }: ToolCall, args: Json): Pro
   const usage = signatureOf({ ...spec, description: "", returns: undefined });
   throw new ErrandError(
     "bad_arguments",
-    `Wrong arguments for ${spec.name}: ${problems.join(" ").replace(/(?<![.?])$/, ".")} ToolCall it as ${usage}`,
+    `Wrong arguments for ${spec.name}: ${problems.join(" ").replace(/(?<![.?])$/, ".")} Call it as ${usage}`,
   );
 }
 
