@@ -33,7 +33,8 @@ export type Notice = {
   truncated?: boolean;
 } & Partial<Pick<Task, "files" | "usage">>;
 
-export type News = { notice: Notice; metrics: Metrics };
+/** It is stored under these names for a deleted task. */
+export type News = { notice: Notice; figures: Metrics };
 
 const TEXT_LENGTH = 1000;
 /** Room for any error or `why` that a person would read, and well inside EventBridge's 256 KB. */
@@ -56,7 +57,7 @@ export function newsOf(entries: readonly Entry[], consoleUrl?: string): News[] {
       url: consoleUrl && `${consoleUrl.replace(/\/$/, "")}/#/${page}`,
       ...particulars(milestone),
     };
-    return { notice, metrics };
+    return { notice, figures: metrics };
   });
 }
 

@@ -42,7 +42,7 @@ describe("a table saved another way", () => {
     ["a total", `${CLEAN}Total,1241.5\n`, /Moved 1 total row/],
     ["a Chinese total", `${CLEAN}合计,1241.5\n`, /Moved 1 total row/],
     ["subtotals", "city,sales\nZürich,1234.5\nCH Total,1234.5\nOslo,7\nNO Total,7\nGrand Total,1241.5\n", /Moved 3/],
-    ["a footer", `${CLEAN}\nFigures are provisional\n`, /below the table: "Metrics/],
+    ["a footer", `${CLEAN}\nFigures are provisional\n`, /below the table: "Figures/],
     ["a repeated header", "city,sales\nZürich,1234.5\ncity,sales\nOslo,7\n", /repeated the header/],
     ["units", "city,sales\n,EUR\nZürich,1234.5\nOslo,7\n", /sales in EUR/],
     ["decimal commas", "city;sales\nZürich;1.234,50\nOslo;7\n", /"1.234,50" is 1234.5/],

@@ -19,11 +19,11 @@ export function destinationsOf(services: Services, news: News, state?: TaskState
   return [...onAws(services, news), ...webhooks(services, news.notice), ...mailboxes(services, news.notice, state)];
 }
 
-function onAws({ aws }: Services, { notice, metrics }: News): Destination[] {
+function onAws({ aws }: Services, { notice, figures }: News): Destination[] {
   if (!aws) return [];
   return [
     { id: "bus", label: "EventBridge", send: (signal) => aws.putEvent(notice, signal) },
-    { id: "metrics", label: "CloudWatch", send: () => aws.putMetrics(metrics, notice.taskId) },
+    { id: "metrics", label: "CloudWatch", send: () => aws.putMetrics(figures, notice.taskId) },
   ];
 }
 

@@ -58,5 +58,5 @@ export function targetRows(rows: Row[], hops: number[]): string[][] {
     const verdict = judged === undefined ? "not run" : judged >= target.ratio ? "met" : "missed";
     return [target.work, inWords(target.ratio, target.measure), ...measured, verdict];
   });
-  return [["Work", "Target", ...hops.map((hopMs) => `StateInput ${hopMs}`), `At hop ${TARGET_HOP_MS}`], ...lines];
+  return [["Work", "Target", ...hops.map((hopMs) => `Hop ${hopMs}`), `At hop ${TARGET_HOP_MS}`], ...lines];
 }
