@@ -2,7 +2,6 @@ import pLimit from "p-limit";
 import { answeredRound, publishAnswer } from "../../shared/answer/publish.ts";
 import type { Config } from "../../shared/config/config.ts";
 import { revealFrom } from "../../shared/config/secrets.ts";
-import type { ToolSpec } from "../../shared/config/tool.ts";
 import { catalogueOf } from "../../shared/prompt/catalogue.ts";
 import { mainObjective } from "../../shared/prompt/objective.ts";
 import { conclude, momentOf } from "../../shared/runtime/conclude.ts";
@@ -11,27 +10,24 @@ import { CANCEL_CHECK_MS, pollIntervalMs } from "../../shared/runtime/polling.ts
 import type { Services } from "../../shared/runtime/services.ts";
 import type { StateHandler } from "../../shared/runtime/state-input.ts";
 import { isLeased, nextWork } from "../../shared/task/next.ts";
-import { WORKFLOW_PREFIX } from "../../shared/task/rounds.ts";
 import { type Round, threadOf } from "../../shared/task/state.ts";
 import { prepare } from "./prepare.ts";
 import { runRound } from "./run-round.ts";
 import type { Runner } from "./runner/types.ts";
-import { createMcpServers, type McpServers } from "./sources/mcp/servers.ts";
-import { entryFor, type Toolbox, type ToolEntry, toolboxOf } from "./sources/toolbox.ts";
 import { runSubTask } from "./sub-task.ts";
+import { type Toolbox, toolboxOf } from "./toolbox.ts";
 
 const MARGIN_MS = 10_000;
 const TOKEN_COUNT_MS = 500;
 
-type Tooling = { config: Config; toolbox: Toolbox; mcp: McpServers };
+type Tooling = { config: Config; toolbox: Toolbox };
 type RunnerBase = Pick<Runner, "ctx" | "signal" | "parking" | "marginMs">;
 
 export function createHandler(services: Services, config: Config): StateHandler & { close(): Promise<void> } {
-  const mcp = createMcpServers(config.mcpServers, revealFrom(services.secrets));
-  const tooling = { config, toolbox: toolboxOf(config), mcp };
+  const tooling = { config, toolbox: toolboxOf(config, revealFrom(services.secrets)) };
   return Object.assign(
     stateHandler(services, (ctx) => execute(ctx, tooling)),
-    { close: mcp.close },
+    { close: tooling.toolbox.close },
   );
 }
 
@@ -94,30 +90,21 @@ async function hasPlainAnswer(ctx: HandlerContext, signal: AbortSignal): Promise
   return isCounted(round) && !signal.aborted;
 }
 
-async function work(base: RunnerBase, { config, toolbox, mcp }: Tooling): Promise<void> {
+async function work(base: RunnerBase, { config, toolbox }: Tooling): Promise<void> {
   const { ctx, signal, parking } = base;
   const { services, journal } = ctx;
   const { state } = journal;
-  if (state.task.needsPreparing && !state.prepared) await prepare(ctx, toolbox, mcp, signal);
+  if (state.task.needsPreparing && !state.prepared) await prepare(ctx, toolbox, signal);
   await journal.until(() => !planIsComing(ctx), signal);
   const round = threadOf(state).at(-1);
   if (!round || round.status === "abandoned" || round.outcome || signal.aborted) return;
 
-  const others = new Map<string, ToolEntry>();
   const runner: Runner = {
     ...{ ...base, config, progressed: false },
     catalogue: await catalogueOf(services, state.prepared?.catalogue),
     slots: pLimit(config.concurrency),
     runSubTask: (call, step, args) => runSubTask(runner, call, step, args),
-    entryOf(spec: ToolSpec): ToolEntry {
-      const isWorkflow = spec.name.startsWith(WORKFLOW_PREFIX);
-      const entry =
-        toolbox.get(spec.name) ??
-        others.get(spec.name) ??
-        entryFor(isWorkflow ? { ...spec, engine: true } : mcp.toolFor(spec));
-      others.set(spec.name, entry);
-      return entry;
-    },
+    entryOf: toolbox.lookUp(),
   };
   await runRound(runner, round, { ...mainObjective(ctx), depth: 0 });
   parking.handBack ||= signal.aborted;

@@ -8,15 +8,17 @@ import { ErrandError, messageOf } from "../../shared/util/errors.ts";
 import { ruleFor } from "../../shared/util/glob.ts";
 import { isObject } from "../../shared/util/json.ts";
 import { suggestNames } from "../../shared/util/near-names.ts";
-import { specOf, toolboxOf } from "./sources/toolbox.ts";
+import { specOf } from "./sources/spec.ts";
+import { toolboxOf } from "./toolbox.ts";
 
 /** Throws when the config's tools or workflows are not valid. */
 export function manifestOf(config: Config): Manifest {
-  const entries = [...toolboxOf(config).values()];
+  const { tools: given, namespaces } = toolboxOf(config, () =>
+    Promise.reject(new Error("A manifest needs no secret.")),
+  );
   const { instructions, agents, procedures, models, limits, reviewPlans, personWaitSeconds, retentionDays } = config;
   const { approvers, reflection, email, notify, webhooks, triggers } = config;
-  const mcpServers = Object.keys(config.mcpServers);
-  const toolSpecs = entries.map((entry) => specOf(entry, config));
+  const toolSpecs = given.map((tool) => specOf(tool, config));
   const { tools: _tools, theme: _theme, ...settings } = config;
 
   // Workflows may call one another, so all their names are known before any is checked.
@@ -27,7 +29,7 @@ export function manifestOf(config: Config): Manifest {
       return workflowFrom(
         name,
         plan,
-        checkCallerPlan({ tools: [...toolSpecs, ...named], mcpServers }, plan).params,
+        checkCallerPlan({ tools: [...toolSpecs, ...named], namespaces }, plan).params,
         description,
       );
     } catch (error) {
@@ -40,10 +42,10 @@ export function manifestOf(config: Config): Manifest {
 
   const manifest: Manifest = {
     ...{ instructions, agents, procedures, models, limits, reviewPlans, personWaitSeconds, retentionDays },
-    ...{ approvers, reflection, email, notify, webhooks, triggers, mcpServers, workflows },
+    ...{ approvers, reflection, email, notify, webhooks, triggers, namespaces, workflows },
     tools: [...toolSpecs, ...workflowSpecs],
     secrets: [...new Set(["OPENAI_API_KEY", "ERRAND_API_KEY", ...config.secrets, ...secretsNamedIn(settings)])],
-    needsPreparing: mcpServers.length > 0 || entries.some(({ tool }) => tool.briefing),
+    needsPreparing: namespaces.length > 0 || given.some(({ briefing }) => briefing),
   };
   for (const trigger of triggers) checkTrigger(manifest, trigger);
   return manifest;

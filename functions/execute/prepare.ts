@@ -1,55 +1,43 @@
 import pLimit from "p-limit";
 import { revealFrom } from "../../shared/config/secrets.ts";
-import { LATEST_MCP_CATALOGUE } from "../../shared/prompt/catalogue.ts";
+import { LATEST_LISTING } from "../../shared/prompt/catalogue.ts";
 import type { HandlerContext } from "../../shared/runtime/context.ts";
 import { putItem } from "../../shared/store/table.ts";
 import { messageOf } from "../../shared/util/errors.ts";
 import { fingerprint } from "../../shared/util/json.ts";
 import { taskFiles } from "./runner/tool-context.ts";
-import type { McpServers } from "./sources/mcp/servers.ts";
-import type { Toolbox } from "./sources/toolbox.ts";
+import type { Toolbox } from "./toolbox.ts";
 
 const FILES_AT_ONCE = 2;
 
-/** Stores the MCP servers' tools where the other functions can read them. */
-async function storeMcpCatalogue(
+/** Stores the listed tools where the other functions can read them. */
+async function storeListing(
   { services }: HandlerContext,
-  mcp: McpServers,
+  toolbox: Toolbox,
   signal: AbortSignal,
 ): Promise<{ key?: string; problems: string[] }> {
-  if (services.manifest.mcpServers.length === 0) return { problems: [] };
-  const { tools, problems } = await mcp.list(signal);
+  if (toolbox.namespaces.length === 0) return { problems: [] };
+  const { tools, problems } = await toolbox.list(signal);
   const key = `catalogues/${fingerprint(tools)}`;
   if ((await services.blobs.size(key)) === undefined) await services.blobs.put(key, JSON.stringify(tools));
-  await putItem(services.table, { ...LATEST_MCP_CATALOGUE, data: key });
+  await putItem(services.table, { ...LATEST_LISTING, data: key });
   return { key, problems };
 }
 
-/** Looks up what the planner needs and only Execute can reach: the files' contents, MCP tools and tools' briefings. */
-export async function prepare(
-  ctx: HandlerContext,
-  toolbox: Toolbox,
-  mcp: McpServers,
-  signal: AbortSignal,
-): Promise<void> {
+/** Looks up what the planner needs and only Execute can reach: the files' contents, listed tools and tools' briefings. */
+export async function prepare(ctx: HandlerContext, toolbox: Toolbox, signal: AbortSignal): Promise<void> {
   const { services, journal } = ctx;
   const reveal = revealFrom(services.secrets);
   const isPlanned = journal.state.rounds.length === 0;
-  const brief = (name: string): Promise<string[]>[] => {
-    const briefing = toolbox.get(name)?.tool.briefing?.({ reveal, signal });
-    return briefing
-      ? [
-          briefing.then(
-            (text) => [name, text],
-            (error) => [name, `${name} is unavailable: ${messageOf(error)}`],
-          ),
-        ]
-      : [];
-  };
+  const briefed = isPlanned ? toolbox.tools.filter(({ briefing }) => briefing) : [];
+  const brief = async ({ name, briefing }: Toolbox["tools"][number]): Promise<unknown[]> => [
+    name,
+    await briefing?.({ reveal, signal }).catch((error) => `${name} is unavailable: ${messageOf(error)}`),
+  ];
   const [profiles, briefings, catalogue] = await Promise.all([
     isPlanned ? profileFiles(ctx, signal) : [],
-    Promise.all(isPlanned ? [...toolbox.keys()].flatMap(brief) : []),
-    storeMcpCatalogue(ctx, mcp, signal),
+    Promise.all(briefed.map(brief)),
+    storeListing(ctx, toolbox, signal),
   ]);
   await journal.append((state) =>
     ctx.isOver(state) || state.prepared

@@ -3,13 +3,13 @@ import type { Statement } from "../../shared/language/types.ts";
 import { savedWorkflowSpecs } from "../../shared/prompt/workflow-spec.ts";
 import { describeDenials, openPending } from "../../shared/service/decisions.ts";
 import type { Journal } from "../../shared/store/journal.ts";
+import { orderedTools } from "../../shared/task/ordering.ts";
 import type { RoundOutcome, Stored, TaskRecord } from "../../shared/task/records.ts";
-import { AGENT_PREFIX, isAllowed } from "../../shared/task/rounds.ts";
 import { type Round, roundOf, type TaskState } from "../../shared/task/state.ts";
 import type { Json, JsonObject } from "../../shared/util/json.ts";
 import { Calls } from "./calls.ts";
 import { startEvaluation } from "./evaluator/evaluate.ts";
-import type { Evaluation, EvaluationOptions, PlanOutcome } from "./evaluator/protocol/types.ts";
+import type { Evaluation, PlanOutcome } from "./evaluator/protocol/types.ts";
 import { inheritedVariables } from "./inherited.ts";
 import { holdsTask } from "./runner/advance.ts";
 import { openLoans, recall } from "./runner/reuse.ts";
@@ -29,14 +29,15 @@ export async function runRound(runner: Runner, round: Round, scope: Scope): Prom
 }
 
 async function evaluate(runner: Runner, round: Round, scope: Scope): Promise<PlanOutcome | undefined> {
-  const { journal } = runner.ctx;
+  const { services, journal } = runner.ctx;
   const specs = new Map([
     ...runner.catalogue.tools,
     ...savedWorkflowSpecs(journal.state).map((spec) => [spec.name, spec] as const),
   ]);
+  const ordered = orderedTools(services.manifest, specs, scope.toolLists);
   const calls = new Calls();
   const evaluation = startEvaluation({
-    tools: orderingOf(runner, specs, scope),
+    tools: new Map([...specs].map(([name, { returns }]) => [name, { ordered: ordered.has(name), returns }])),
     params: await paramsOf(journal, round, scope),
     ...(await inheritedVariables(journal, round)),
     now: journal.state.createdAt,
@@ -52,12 +53,12 @@ async function evaluate(runner: Runner, round: Round, scope: Scope): Promise<Pla
 
 /** An outcome counts only if it rests on no result that has to be taken back. */
 async function endRound(runner: Runner, round: Round, outcome: PlanOutcome, rewinds: number): Promise<void> {
-  const { journal } = runner.ctx;
+  const { services, journal } = runner.ctx;
   const ended = { type: "round_ended", round: round.round, outcome: await storeOutcome(journal, outcome) } as const;
   await journal.append((state): TaskRecord[] => {
     const now = roundOf(state, round.round);
     if (!holdsTask(runner, state) || now.outcome || now.rewinds !== rewinds) return [];
-    const loans = openLoans(state, now);
+    const loans = openLoans(services.manifest, state, now);
     if (loans.length > 0) return recall(loans, now);
     if (outcome.kind !== "failed") return [ended];
     const unfit = state.steps.get(now.sites.get(outcome.unfitCallId ?? "") ?? "");
@@ -91,20 +92,6 @@ async function passesReview(runner: Runner, round: Round): Promise<boolean> {
   const why = describeDenials(round.decisions).join(" ") || undefined;
   await openPending(services, journal, { kind: "plan", round: round.round, why }, needed);
   return false;
-}
-
-/** An agent keeps its place in the order only if some tool within its reach writes. */
-function orderingOf({ config }: Runner, specs: Map<string, ToolSpec>, scope: Scope): EvaluationOptions["tools"] {
-  const writes = [...specs.values()].filter(
-    (spec) => spec.effect === "write" && !spec.denied && isAllowed(scope.toolLists, spec.name),
-  );
-  const isOrdered = ({ name, effect }: ToolSpec): boolean => {
-    if (name === "agent") return writes.length > 0;
-    const agent = name.startsWith(AGENT_PREFIX) ? config.agents[name.slice(AGENT_PREFIX.length)] : undefined;
-    if (agent) return writes.some((write) => isAllowed(agent.tools ? [agent.tools] : [], write.name));
-    return name === "ask" || effect !== "read";
-  };
-  return new Map([...specs.values()].map((spec) => [spec.name, { ordered: isOrdered(spec), returns: spec.returns }]));
 }
 
 async function paramsOf(journal: Journal, round: Round, { context, parent }: Scope): Promise<JsonObject> {

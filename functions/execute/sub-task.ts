@@ -10,7 +10,7 @@ import type { Json } from "../../shared/util/json.ts";
 import { runRound } from "./run-round.ts";
 import { holdsTask, timeFor, waitUntil } from "./runner/advance.ts";
 import { PARKED, type Result, type Runner, type Scope, type ToolCall } from "./runner/types.ts";
-import { languageArguments } from "./sources/engine-tools.ts";
+import { agentArguments } from "./tools/engine/index.ts";
 
 const MOST_DEPTH = 3;
 const AGENT_MODEL_CALLS = 8;
@@ -19,17 +19,17 @@ const ROUND_MS = 180_000;
 
 /** Runs an `agent` or a workflow as a thread of rounds under one step. It picks up from the journal, like the task. */
 export async function runSubTask(runner: Runner, call: ToolCall, step: StepState, args: Json): Promise<Result> {
-  const { name } = call.spec;
+  const { name, traits } = call.spec;
   const depth = call.scope.depth + 1;
   try {
     if (depth > MOST_DEPTH)
       throw new ErrandError("too_deep", `Agents and workflows nest deeper than the limit of ${MOST_DEPTH}.`);
-    if (name.startsWith(WORKFLOW_PREFIX)) {
+    if (traits?.delegates === "workflow") {
       await openWorkflow(runner, name.slice(WORKFLOW_PREFIX.length), step, args);
       return await runThread(runner, { goal: name, parent: step.id, toolLists: call.scope.toolLists, depth }, step);
     }
-    const { goal, context, schema } = languageArguments.agent.parse(args);
-    const named = name === "agent" ? undefined : runner.config.agents[name.slice(AGENT_PREFIX.length)];
+    const { goal, context, schema } = agentArguments.parse(args);
+    const named = name.startsWith(AGENT_PREFIX) ? runner.config.agents[name.slice(AGENT_PREFIX.length)] : undefined;
     const toolLists = [...call.scope.toolLists, ...(named?.tools ? [named.tools] : [])];
     const agent = named ?? (call.scope.agent && { ...call.scope.agent, limits: undefined });
     return await runThread(

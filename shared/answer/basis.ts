@@ -1,5 +1,5 @@
 import { valuesLeftBy } from "../prompt/results.ts";
-import { LOAD_TABLE } from "../runtime/table-loads.ts";
+import type { HandlerContext } from "../runtime/context.ts";
 import type { Journal } from "../store/journal.ts";
 import { isSuperseded } from "../task/file-changes.ts";
 import {
@@ -13,16 +13,13 @@ import {
   type TaskState,
   threadOf,
 } from "../task/state.ts";
+import { traitsOf } from "../tools/traits.ts";
 import { fingerprint, isObject, type Json, type JsonObject } from "../util/json.ts";
 import { asText } from "../util/text.ts";
 import { sliceOf } from "./slice.ts";
 
 export function isSpreadsheet(format: Json | undefined): boolean {
   return format === "xlsx" || format === "csv";
-}
-
-function isQuery({ tool, output }: StepState): boolean {
-  return output !== undefined && (tool === "sql" || tool === "db_query");
 }
 
 /** The steps of the plans that were not taken back, in the order of their text, and each agent's after it. */
@@ -47,52 +44,59 @@ function stepsBehindStep(state: TaskState, step: StepState): StepState[] {
 }
 
 /** The report that `output` asks for rests on the report that it repeats, or else on the answer. */
-async function stepsBehindOwed(journal: Journal, args: JsonObject): Promise<StepState[]> {
-  const { state } = journal;
-  const original = (await reportsOf(journal)).findLast((report) => report.args.title === args.title);
+async function stepsBehindOwed(ctx: HandlerContext, args: JsonObject): Promise<StepState[]> {
+  const { state } = ctx.journal;
+  const original = (await reportsOf(ctx)).findLast((report) => report.args.title === args.title);
   if (original) return stepsBehindStep(state, original.step);
   const last = threadOf(state).findLast(({ by }) => by !== "system");
   return [
     ...(last ? stepsBehind(state, last, "ending") : []),
-    ...(isSpreadsheet(args.format) ? await unreportedQueries(journal) : []),
+    ...(isSpreadsheet(args.format) ? await unreportedQueries(ctx) : []),
   ];
 }
 
 /** The task's queries that went into none of its plans' reports. */
-export async function unreportedQueries(journal: Journal): Promise<StepState[]> {
-  const { state } = journal;
-  const behind = (await reportsOf(journal)).flatMap(({ step }) => stepsBehindStep(state, step));
-  const reported = new Set(await readsAmong(journal, behind));
-  return standingSteps(state).filter((step) => isQuery(step) && !reported.has(step) && !isSuperseded(state, step));
+export async function unreportedQueries(ctx: HandlerContext): Promise<StepState[]> {
+  const { manifest } = ctx.services;
+  const { state } = ctx.journal;
+  const behind = (await reportsOf(ctx)).flatMap(({ step }) => stepsBehindStep(state, step));
+  const reported = new Set(await readsAmong(ctx, behind));
+  return standingSteps(state).filter((step) => {
+    const { reads } = traitsOf(manifest, step);
+    const isQuery = step.output && (reads === "tables" || reads === "database");
+    return isQuery && !reported.has(step) && !isSuperseded(manifest, state, step);
+  });
 }
 
 /** The reports that plans have made. */
-export function reportsOf(journal: Journal): Promise<{ step: StepState; args: JsonObject }[]> {
+export function reportsOf({ services, journal }: HandlerContext): Promise<{ step: StepState; args: JsonObject }[]> {
   const { state } = journal;
   const made = [...state.steps.values()].filter(
-    ({ tool, output, round }) => tool === "report" && output && roundOf(state, round).by !== "system",
+    (step) =>
+      traitsOf(services.manifest, step).makes === "report" && step.output && roundOf(state, step.round).by !== "system",
   );
   return Promise.all(made.map(async (step) => ({ step, args: await journal.load<JsonObject>(step.args) })));
 }
 
-const NOTING_TOOLS = new Set(["sql", "db_query", "read_file"]);
-
 const wordsIn = (text: string): string => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ")} `;
 
 /** Adds the work of agents among the steps, and what went into a file that one step wrote and another read. */
-async function readsAmong(journal: Journal, steps: StepState[]): Promise<StepState[]> {
+async function readsAmong(
+  { services: { manifest }, journal }: HandlerContext,
+  steps: StepState[],
+): Promise<StepState[]> {
   const { state } = journal;
   const all = standingSteps(state);
   const written = new Map<StepState, string[]>();
   for (const step of all) {
-    if (step.tool !== "write_file" || !step.output) continue;
+    if (traitsOf(manifest, step).makes !== "file" || !step.output) continue;
     const { id = "", name = "" } = await journal.load<{ id?: string; name?: string }>(step.output);
     written.set(step, [id, name.replace(/\.\w+$/, "")].map(wordsIn));
   }
   const found = new Set(steps);
   for (const step of found) {
     for (const each of all) if (each.parent === step.id) found.add(each);
-    if (written.size === 0 || !NOTING_TOOLS.has(step.tool)) continue;
+    if (written.size === 0 || !traitsOf(manifest, step).reads) continue;
     const asked = wordsIn(
       Object.values(await journal.load<JsonObject>(step.args))
         .map(asText)
@@ -104,28 +108,30 @@ async function readsAmong(journal: Journal, steps: StepState[]): Promise<StepSta
       for (const each of stepsBehindStep(state, writer)) found.add(each);
     }
   }
-  return all.filter((step) => found.has(step) && NOTING_TOOLS.has(step.tool));
+  return all.filter((step) => found.has(step) && traitsOf(manifest, step).reads);
 }
 
 export function notesIn(result: Json | undefined): string[] {
   return isObject(result) && Array.isArray(result.notes) ? result.notes.filter((note) => typeof note === "string") : [];
 }
 
-/** What was noted of the queries and files that a running `report` call rests on. */
-export async function notesBehindReport(journal: Journal, args: JsonObject): Promise<string[]> {
+/** What was noted of the queries and files that a report in the making rests on. */
+export async function notesBehindReport(ctx: HandlerContext, args: JsonObject): Promise<string[]> {
+  const { services, journal } = ctx;
   const { state } = journal;
-  if (![...state.steps.values()].some(({ tool }) => NOTING_TOOLS.has(tool))) return [];
-  const running = [...state.steps.values()].filter((step) => step.tool === "report" && !isSettled(step));
+  const steps = [...state.steps.values()];
+  if (!steps.some((step) => traitsOf(services.manifest, step).reads)) return [];
+  const running = steps.filter((step) => traitsOf(services.manifest, step).makes === "report" && !isSettled(step));
   // A call's arguments differ from its step's if a title was trimmed or a mask restored.
-  const hash = fingerprint("report", args);
-  const calls = running.some((step) => step.hash === hash) ? running.filter((step) => step.hash === hash) : running;
+  const exact = running.filter(({ tool, hash }) => hash === fingerprint(tool, args));
+  const calls = exact.length > 0 ? exact : running;
   const behind = await Promise.all(
     calls.map((step) =>
-      roundOf(state, step.round).by === "system" ? stepsBehindOwed(journal, args) : stepsBehindStep(state, step),
+      roundOf(state, step.round).by === "system" ? stepsBehindOwed(ctx, args) : stepsBehindStep(state, step),
     ),
   );
-  const reads = await readsAmong(journal, behind.flat());
-  const outdated = await outdatedNotes(journal);
+  const reads = await readsAmong(ctx, behind.flat());
+  const outdated = await outdatedNotes(ctx);
   return (await journal.hider()).value((await notesOf(journal, reads)).filter((note) => !outdated.includes(note)));
 }
 
@@ -138,10 +144,12 @@ async function notesOf(journal: Journal, steps: StepState[]): Promise<string[]> 
 }
 
 /** The notes of tables as they were before they were loaded again, which only superseded calls gave. */
-export async function outdatedNotes(journal: Journal): Promise<string[]> {
+export async function outdatedNotes({ services: { manifest }, journal }: HandlerContext): Promise<string[]> {
   const { state } = journal;
-  const reads = [...state.steps.values()].filter(({ tool }) => NOTING_TOOLS.has(tool) || tool === LOAD_TABLE);
-  const superseded = new Set(reads.filter((step) => isSuperseded(state, step)));
+  const reads = [...state.steps.values()].filter(
+    (step) => traitsOf(manifest, step).reads || traitsOf(manifest, step).makes === "table",
+  );
+  const superseded = new Set(reads.filter((step) => isSuperseded(manifest, state, step)));
   const notes = await notesOf(journal, [...superseded]);
   if (notes.length === 0) return [];
   const standing = await notesOf(

@@ -1,9 +1,9 @@
 import type { HandlerContext } from "../runtime/context.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Turn } from "../store/task-index.ts";
-import { AGENT_PREFIX } from "../task/rounds.ts";
 import type { Source } from "../task/schema.ts";
-import { planText, type StepState } from "../task/state.ts";
+import { planText } from "../task/state.ts";
+import { traitsOf } from "../tools/traits.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 import { notesBehindReport } from "./basis.ts";
 
@@ -16,11 +16,9 @@ export type Evidence = {
   given?: unknown;
   /** Whether a model had a hand in the task. If not, every word is the user's or a tool's. */
   byModel?: boolean;
-  /** What was noted of the queries and files that the `report` call with these arguments rests on. */
+  /** What was noted of the queries and files that the report with these arguments rests on. */
   notesBehind?(args: JsonObject): Promise<string[]>;
 };
-
-const FILE_TOOLS = new Set(["report", "write_file"]);
 
 /** A source may be retrieved twice, first as a snippet and then whole, so every text of it counts. */
 export async function sourceTexts(journal: Journal, turns: Turn[]): Promise<(Source & { text: string })[]> {
@@ -35,21 +33,17 @@ export async function sourceTexts(journal: Journal, turns: Turn[]): Promise<(Sou
   return [...byId.values()];
 }
 
-/** A model's own words are no evidence for its claims. */
-function isTool({ tool }: StepState): boolean {
-  return tool !== "llm" && tool !== "agent" && !tool.startsWith(AGENT_PREFIX);
-}
-
-export async function evidenceOf({ services, journal, turns }: HandlerContext): Promise<Evidence> {
+export async function evidenceOf(ctx: HandlerContext): Promise<Evidence> {
+  const { services, journal, turns } = ctx;
   const { task, rounds, prepared, usage } = journal.state;
   const earlier = await turns();
-  const steps = [...journal.state.steps.values()];
-  // A tool that was given a URL to read, and succeeded, may not repeat it in its result.
-  const stored = steps
-    .filter(isTool)
-    .flatMap(({ tool, args, output, writes }) =>
-      output ? (writes || FILE_TOOLS.has(tool) ? [output] : [args, output]) : [],
-    );
+  const stored = [...journal.state.steps.values()].flatMap((step) => {
+    const { delegates, makes } = traitsOf(services.manifest, step);
+    // A model's own words are no evidence for its claims.
+    if (!step.output || delegates === "model" || delegates === "agent") return [];
+    // A tool that was given a URL to read, and succeeded, may not repeat it in its result.
+    return step.writes || makes === "file" || makes === "report" ? [step.output] : [step.args, step.output];
+  });
   const [sources, results] = await Promise.all([
     sourceTexts(journal, earlier),
     Promise.all(stored.map((value) => journal.load(value))),
@@ -60,6 +54,6 @@ export async function evidenceOf({ services, journal, turns }: HandlerContext): 
     results,
     given: [task.request, plans, earlier, prepared, services.manifest],
     byModel: usage.modelCalls > 0 || rounds.some(({ by }) => by === "model"),
-    notesBehind: (args) => notesBehindReport(journal, args),
+    notesBehind: (args) => notesBehindReport(ctx, args),
   };
 }

@@ -13,17 +13,19 @@ import type { Outcome } from "./publish.ts";
 /** The plan that makes what the task's `output` still calls for. */
 export type OwedReport = { plan: string; params: JsonObject; notes: string[] };
 
-export async function owedReport({ journal }: HandlerContext, outcome: Outcome): Promise<OwedReport | undefined> {
+export async function owedReport(ctx: HandlerContext, outcome: Outcome): Promise<OwedReport | undefined> {
+  const { services, journal } = ctx;
   const { task, files } = journal.state;
   const format = task.request.output;
-  if (!format) return undefined;
-  const made = (await reportsOf(journal)).map(({ args }) => args);
+  const tool = services.manifest.tools.find(({ traits }) => traits?.makes === "report")?.name;
+  if (!format || !tool) return undefined;
+  const made = (await reportsOf(ctx)).map(({ args }) => args);
   const isMade = made.some((args) => (args.format ?? "html") === format);
   // A later report of the same title is a redraft.
   const reports: JsonObject[] = isMade
     ? []
     : [...new Map(made.map((args) => [args.title, { ...args, format }])).values()];
-  const queries = isSpreadsheet(format) ? await unreportedQueries(journal) : [];
+  const queries = isSpreadsheet(format) ? await unreportedQueries(ctx) : [];
   const notes: string[] = [];
   if (made.length === 0 || queries.length > 0) reports.push(await reportOfAnswer(journal, outcome, format, queries));
   if (made.length > 0 && queries.length > 0) {
@@ -36,8 +38,8 @@ export async function owedReport({ journal }: HandlerContext, outcome: Outcome):
     );
   }
   if (reports.length > 1)
-    return { plan: "for (const args of params.reports) report(args)", params: { reports }, notes };
-  return reports[0] && { plan: "report(params)", params: reports[0], notes };
+    return { plan: `for (const args of params.reports) ${tool}(args)`, params: { reports }, notes };
+  return reports[0] && { plan: `${tool}(params)`, params: reports[0], notes };
 }
 
 async function reportOfAnswer(

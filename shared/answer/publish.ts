@@ -61,7 +61,7 @@ export async function publish(ctx: HandlerContext, draft: Outcome, signal: Abort
       value === undefined ? undefined : journal.store(value),
     ),
   );
-  const outdated = await outdatedNotes(journal);
+  const outdated = await outdatedNotes(ctx);
   const hide = await journal.hider();
   const publishing = journal.append((state): TaskRecord[] => {
     if (ctx.isOver(state) || state.answered || threadOf(state).length !== thread.length) return [];

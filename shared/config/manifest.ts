@@ -25,8 +25,8 @@ export type Manifest = Pick<
   workflows: Workflow[];
   /** Every secret that the config names, and the two that Errand itself reads. */
   secrets: string[];
-  /** Their tools are named `server.tool`, and are known only once Execute has listed them. */
-  mcpServers: string[];
+  /** Tools named `namespace.tool` are known only once Execute has listed their source. */
+  namespaces: string[];
   /** Whether Execute has something to look up, besides files, before the first plan. */
   needsPreparing: boolean;
 };

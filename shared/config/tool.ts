@@ -51,6 +51,25 @@ export type ToolDefinition<Args = any, Context = ToolContext> = {
   run(args: Args, context: Context): unknown;
 };
 
+/** A fact about a model request that calls for a tool. */
+export type Cue = "files" | "url" | "database" | "output" | "native_calls" | "many_tools" | "cut_result";
+
+/** All that the engine knows of a tool beyond its effect. With that, `suspends` and `delegates` decide if it is ordered. */
+export type Traits = {
+  /** Its result is a person's reply, for which the task waits. */
+  suspends?: boolean;
+  /** Who does its work. An agent or a workflow runs as a sub-task. */
+  delegates?: "model" | "agent" | "workflow";
+  /** Its `notes` go into the reports that rest on it. Tables and a database give `rows`, which a spreadsheet can hold. */
+  reads?: "documents" | "tables" | "database";
+  /** What it adds to the task. A file or a table may outdate earlier reads, and a report meets the task's `output`. */
+  makes?: "file" | "table" | "report";
+  /** It is shown when any of these holds, whatever `shown` says. */
+  cues?: Cue[];
+  /** Joins the planner's instructions when the tool is shown. */
+  example?: string;
+};
+
 /** What functions that hold no tool code know of a tool. A "file" tool makes only the task's own files. */
 export type ToolSpec = {
   name: string;
@@ -59,7 +78,8 @@ export type ToolSpec = {
   returns?: JsonObject;
   effect: "read" | "write" | "file";
   /** For a built-in: when the planner is shown it. */
-  shown?: "always" | "with_files" | "when_routed" | "on_demand";
+  shown?: "always" | "with_files" | "with_tables" | "when_routed" | "on_demand";
+  traits?: Traits;
   /** The config denies every call, so no model is shown it. */
   denied?: boolean;
 };

@@ -4,6 +4,9 @@ export type Statement = { text: string; line: number };
 /** Calls that are part of the language rather than tools. They take their arguments by position. */
 export const LANGUAGE_CALLS = ["llm", "agent", "ask", "answer", "summarize"] as const;
 
+/** These reach nothing themselves, so no list of tools bars them. What they go on to call is checked call by call. */
+export const ENGINE_CALLS = new Set<string>([...LANGUAGE_CALLS, "find_tools", "read_result"]);
+
 /** Whether a call of this name ends the plan. `fail` is not reserved: a tool or a variable of that name comes first. */
 export function isEnding(name: string): boolean {
   return name === "answer" || name === "summarize" || name === "fail";

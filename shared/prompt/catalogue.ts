@@ -4,17 +4,18 @@ import { namedEndpoint } from "../model/endpoint.ts";
 import type { Models } from "../model/types.ts";
 import type { Services } from "../runtime/services.ts";
 import { createSearchIndex, type Searchable, type SearchIndex } from "../search/search-index.ts";
+import { getItem } from "../store/table.ts";
 import { readJson } from "../store/values.ts";
 import { messageOf } from "../util/errors.ts";
 
 export type Catalogue = { tools: Map<string, ToolSpec>; index: SearchIndex<ToolSpec> };
+type Built = Catalogue & { key?: string };
 
-/** Holds the blob key of the MCP tools that Execute listed last. */
-export const LATEST_MCP_CATALOGUE = { pk: "CATALOGUE", sk: "LATEST" };
+/** Holds the blob key of the tools that Execute listed last. */
+export const LATEST_LISTING = { pk: "CATALOGUE", sk: "LATEST" };
 
 // Keyed by manifest, so that a reloaded config starts afresh.
-const plainCatalogues = new WeakMap<Manifest, Catalogue>();
-const mcpCatalogues = new WeakMap<Manifest, { key: string; catalogue: Catalogue }>();
+const catalogues = new WeakMap<Manifest, { plain?: Built; listed?: Built }>();
 
 /** Route and the API call no model unless one embeds, so they start without loading its client. */
 function embedderOf(services: Services): Models["embedder"] {
@@ -33,21 +34,23 @@ export function indexOver<T extends Searchable>(services: Services, items: T[]):
   return createSearchIndex(items, embedder && { embedder, blobs: services.blobs, onError });
 }
 
-/** The manifest's tools, with the MCP tools that Execute stored under `mcpKey`. */
-export async function catalogueOf(services: Services, mcpKey?: string): Promise<Catalogue> {
-  const { manifest } = services;
-  const build = (tools: ToolSpec[]): Catalogue => ({
-    tools: new Map(tools.map((tool) => [tool.name, tool])),
-    index: indexOver(services, tools),
-  });
-  if (mcpKey === undefined) {
-    const catalogue = plainCatalogues.get(manifest) ?? build(manifest.tools);
-    plainCatalogues.set(manifest, catalogue);
-    return catalogue;
-  }
-  const cached = mcpCatalogues.get(manifest);
-  if (cached?.key === mcpKey) return cached.catalogue;
-  const catalogue = build([...(await readJson<ToolSpec[]>(services.blobs, mcpKey)), ...manifest.tools]);
-  mcpCatalogues.set(manifest, { key: mcpKey, catalogue });
-  return catalogue;
+/** The manifest's tools, with those that Execute listed and stored under `key`. */
+export async function catalogueOf(services: Services, key?: string): Promise<Catalogue> {
+  const { manifest, blobs } = services;
+  const kept = catalogues.get(manifest) ?? {};
+  catalogues.set(manifest, kept);
+  const slot = key === undefined ? "plain" : "listed";
+  if (kept[slot] && kept[slot].key === key) return kept[slot];
+  const tools = [...(key === undefined ? [] : await readJson<ToolSpec[]>(blobs, key)), ...manifest.tools];
+  kept[slot] = { key, tools: new Map(tools.map((tool) => [tool.name, tool])), index: indexOver(services, tools) };
+  return kept[slot];
+}
+
+/** For use outside a task, which has a listing of its own. */
+export async function latestCatalogue(services: Services): Promise<Catalogue> {
+  const { manifest, table } = services;
+  return catalogueOf(
+    services,
+    manifest.namespaces.length > 0 ? await getItem<string>(table, LATEST_LISTING) : undefined,
+  );
 }

@@ -16,7 +16,7 @@ export function isOffered(tool: ToolSpec, toolLists: string[][]): boolean {
 
 export async function routeTools(catalogue: Catalogue, query: string, toolLists: string[][]): Promise<ToolSpec[]> {
   const competes = (tool: ToolSpec): boolean =>
-    isOffered(tool, toolLists) && tool.shown !== "always" && tool.shown !== "with_files";
+    isOffered(tool, toolLists) && (!tool.shown || tool.shown === "when_routed");
   return catalogue.index.search(query, ROUTED_TOOLS, competes);
 }
 

@@ -1,9 +1,8 @@
-import type { ToolSpec } from "../config/tool.ts";
+import type { Cue, ToolSpec } from "../config/tool.ts";
 import { estimateTokens } from "../model/tokens.ts";
 import type { HandlerContext } from "../runtime/context.ts";
 import { filesAtHand } from "../runtime/conversation.ts";
-import { LOAD_TABLE, mayHaveTables } from "../runtime/table-loads.ts";
-import { AGENT_PREFIX } from "../task/rounds.ts";
+import { mayHaveTables } from "../runtime/table-loads.ts";
 import { failureOfRound, type Round, stepsOf } from "../task/state.ts";
 import { signatureOf } from "../tools/signature.ts";
 import { shorten } from "../util/shorten.ts";
@@ -33,19 +32,23 @@ export async function selectTools(
   const { state } = ctx.journal;
   const { toolLists, parent } = objective;
   const fits = (tool: ToolSpec): boolean =>
-    isOffered(tool, toolLists) && !(parent !== undefined && tool.name.startsWith(AGENT_PREFIX));
+    isOffered(tool, toolLists) && !(parent !== undefined && tool.traits?.delegates === "agent");
   const offered = [...catalogue.tools.values(), ...savedWorkflowSpecs(state)].filter(fits);
   const files = filesAtHand(state, await ctx.turns());
-  const hasFiles = files.length > 0;
   const routed = (await routedTools(ctx, catalogue, objective, thread)).filter(fits);
-  const hasUrl = /https?:\/\//.test(objective.goal);
-  const mayResearch = hasFiles || hasUrl || offered.some(({ name }) => name === "db_query");
+  const holds: Partial<Record<Cue, boolean>> = {
+    files: files.length > 0,
+    url: /https?:\/\//.test(objective.goal),
+    database: offered.some(({ traits }) => traits?.reads === "database"),
+    output: state.task.request.output !== undefined,
+    native_calls: room.native,
+  };
   const builtins = offered.filter(
-    (tool) =>
-      tool.shown === "always" ||
-      (tool.shown === "with_files" && (tool.name === LOAD_TABLE ? mayHaveTables(files) : hasFiles)) ||
-      (tool.name === "report" && (mayResearch || room.native || state.task.request.output !== undefined)) ||
-      (tool.name === "fetch_url" && hasUrl),
+    ({ shown, traits }) =>
+      shown === "always" ||
+      (shown === "with_files" && holds.files) ||
+      (shown === "with_tables" && mayHaveTables(files)) ||
+      traits?.cues?.some((cue) => holds[cue]),
   );
 
   // A built-in that a tools list lets through was chosen on purpose, like a tool of the user's own.
@@ -59,13 +62,23 @@ export async function selectTools(
   const picked = isWhole
     ? [...own, ...routed.filter((tool) => tool.shown).slice(0, 2)]
     : within([...savedWorkflowSpecs(state).filter(fits), ...routed], Math.min(share, ROUTED_TOKENS), cost);
-  const search = isWhole ? [] : [catalogue.tools.get("find_tools") as ToolSpec];
+  const search = isWhole ? [] : cuedBy(catalogue, "many_tools");
   const shown = [...new Set([...picked, ...builtins, ...search])];
   return {
     shown,
     named: offered.filter((tool) => tool.shown === "when_routed" && !shown.includes(tool)),
     hasFailTool: catalogue.tools.has("fail"),
   };
+}
+
+function cuedBy({ tools }: Catalogue, cue: Cue): ToolSpec[] {
+  return [...tools.values()].filter(({ traits }) => traits?.cues?.includes(cue));
+}
+
+/** What a model with native calls needs as tools, and a planner is told of in words. Only the task itself may suspend. */
+export function nativeExtras(catalogue: Catalogue, { parent }: Objective, wasCut: boolean): ToolSpec[] {
+  const suspending = [...catalogue.tools.values()].filter(({ traits }) => traits?.suspends && parent === undefined);
+  return [...(wasCut ? cuedBy(catalogue, "cut_result") : []), ...suspending];
 }
 
 /** One overlong description must not crowd out the other tools. */
@@ -89,7 +102,9 @@ async function routedTools(
 
   const steps = thread.flatMap((round) => stepsOf(state, round)).reverse();
   const searches = steps
-    .flatMap((step) => (step.tool === "find_tools" && step.output ? [step.output] : []))
+    .flatMap(({ tool, output }) =>
+      output && catalogue.tools.get(tool)?.traits?.cues?.includes("many_tools") ? [output] : [],
+    )
     .slice(0, 2);
   const found = await Promise.all(searches.map((output) => journal.load<{ name: string }[]>(output)));
   const reply = last?.reply && (await journal.load<{ content: string }>(last.reply));

@@ -10,6 +10,7 @@ export function workflowSpec({ name, description, params }: Omit<Workflow, "plan
     description: `A ready-made workflow: prefer it when it fits. ${description}`,
     parameters: { type: "object", properties: Object.fromEntries(params.map((param) => [param, {}])) },
     effect: "write",
+    traits: { delegates: "workflow" },
   };
 }
 

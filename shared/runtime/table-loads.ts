@@ -1,14 +1,13 @@
 import * as z from "zod";
+import type { Manifest } from "../config/manifest.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Turn } from "../store/task-index.ts";
-import type { StepState, TaskState } from "../task/state.ts";
+import { traitsOf } from "../tools/traits.ts";
 import type { Json } from "../util/json.ts";
 import { clip } from "../util/text.ts";
 import type { HandlerContext } from "./context.ts";
 
-// The journal's record of a call of load_table is all that is kept of it. A query loads the table again from that.
-
-export const LOAD_TABLE = "load_table";
+// The journal's record of a step that loaded a table is all that is kept of it. A query loads the table again from that.
 
 const resultSchema = z.object({
   name: z.string(),
@@ -21,15 +20,13 @@ const resultSchema = z.object({
 
 export type TableLoad = { args: Json; result: z.infer<typeof resultSchema> };
 
-function loadSteps({ steps }: TaskState): StepState[] {
-  return [...steps.values()].filter(({ tool, status }) => tool === LOAD_TABLE && status === "completed");
-}
-
 /** The task's own loads, oldest first. */
-export async function ownTableLoads(journal: Journal): Promise<NonNullable<Turn["tables"]>> {
+export async function ownTableLoads(manifest: Manifest, journal: Journal): Promise<NonNullable<Turn["tables"]>> {
+  const steps = [...journal.state.steps.values()].filter((step) => traitsOf(manifest, step).makes === "table");
   const loads = await Promise.all(
-    loadSteps(journal.state).map(async ({ args, output }) => {
-      const result = output && resultSchema.safeParse(await journal.loadRedacted(output)).data;
+    steps.map(async ({ args, output, status }) => {
+      const result =
+        output && status === "completed" && resultSchema.safeParse(await journal.loadRedacted(output)).data;
       if (!output || !result) return [];
       const columns = Object.entries(result.types).map(([name, type]) => `${JSON.stringify(name)} ${type}`);
       const profile = clip(`${result.rowCount} rows; ${columns.join(", ")}`, 900);
@@ -39,10 +36,10 @@ export async function ownTableLoads(journal: Journal): Promise<NonNullable<Turn[
   return loads.flat();
 }
 
-/** The conversation's loads, oldest first. There are none if a tool of the user's has the name. */
-export async function tableLoads({ services, journal, turns }: HandlerContext): Promise<TableLoad[]> {
-  if (!services.manifest.tools.some(({ name, shown }) => name === LOAD_TABLE && shown)) return [];
-  const all = [...(await turns()).flatMap(({ tables = [] }) => tables), ...(await ownTableLoads(journal))];
+/** The conversation's loads, oldest first. There are none if a tool of the user's has replaced the built-in. */
+export async function tableLoads({ services: { manifest }, journal, turns }: HandlerContext): Promise<TableLoad[]> {
+  if (!manifest.tools.some(({ traits, shown }) => traits?.makes === "table" && shown)) return [];
+  const all = [...(await turns()).flatMap(({ tables = [] }) => tables), ...(await ownTableLoads(manifest, journal))];
   return Promise.all(
     all.map(async ({ args, output }) => ({
       args: await journal.load(args),

@@ -1,7 +1,7 @@
 import type { Manifest, Workflow } from "../config/manifest.ts";
 import { checkPlan } from "../language/check.ts";
 import { splitPlan } from "../language/split.ts";
-import type { Statement } from "../language/types.ts";
+import { ENGINE_CALLS, type Statement } from "../language/types.ts";
 import { checkPlaceholders } from "../privacy/check-placeholders.ts";
 import { ErrandError, type Failure } from "../util/errors.ts";
 import { isOnEveryList } from "../util/glob.ts";
@@ -39,15 +39,15 @@ export function abandonOpenRounds(
     .map(({ round }) => ({ type: "round_abandoned", round, error }));
 }
 
-/** Checks a plan that a person wrote. An MCP tool is taken on trust here, as only Execute can list a server. */
+/** Checks a plan that a person wrote. A tool in a namespace is taken on trust, as only Execute can list those. */
 export function checkCallerPlan(
-  manifest: Pick<Manifest, "tools" | "mcpServers"> & { secrets?: string[] },
+  manifest: Pick<Manifest, "tools" | "namespaces"> & { secrets?: string[] },
   plan: string,
   toolLists: string[][] = [],
 ): ReturnType<typeof checkPlan> {
   const names = new Set(manifest.tools.map(({ name }) => name));
   const isTool = (name: string): boolean =>
-    names.has(name) || manifest.mcpServers.some((server) => name.startsWith(`${server}.`));
+    names.has(name) || manifest.namespaces.some((namespace) => name.startsWith(`${namespace}.`));
   const checked = checkPlan(plan, { isTool, toolNames: names });
   checkPlaceholders(plan, manifest.secrets ?? [], isTool);
   // Otherwise it is left to fail where it stands, with the reads before it done.
@@ -70,9 +70,6 @@ export function workflowFrom(name: string, plan: string, params: string[], descr
   return { name, plan, params, description: description ?? opening.replace(/\s*\/\/\s*/g, " ").trim() };
 }
 
-// These reach nothing themselves. What they go on to call is checked call by call.
-const ALWAYS_ALLOWED = new Set(["llm", "agent", "ask", "answer", "summarize", "find_tools", "read_result"]);
-
 export function isAllowed(toolLists: string[][], name: string): boolean {
-  return ALWAYS_ALLOWED.has(name) || isOnEveryList(toolLists, name);
+  return ENGINE_CALLS.has(name) || isOnEveryList(toolLists, name);
 }

@@ -3,7 +3,7 @@ import { type Detail, IDENTIFIER, typeOf } from "../json-schema/as-type.ts";
 import { shorten } from "../util/shorten.ts";
 
 const DEFAULT_MAX_CHARS = 600;
-/** The built-in `report` takes blocks whose options no schema shows, so its description is never cut. */
+/** A built-in that makes reports takes blocks whose options no schema shows, so its description is never cut. */
 const REPORT_MAX_CHARS = 1000;
 /** The part of the room that the tool's own description may claim before its parameters give way. */
 const DESCRIPTION_SHARE = 0.22;
@@ -45,7 +45,7 @@ const BAREST: Detail = { ...BARE, optionalDepth: 0, choices: 3 };
  * across languages. Only a name and required parameters that cannot fit make the line longer.
  */
 export function signatureOf(tool: ToolSpec, options: { maxChars?: number } = {}): string {
-  const { maxChars = tool.shown && tool.name === "report" ? REPORT_MAX_CHARS : DEFAULT_MAX_CHARS } = options;
+  const { maxChars = tool.shown && tool.traits?.makes === "report" ? REPORT_MAX_CHARS : DEFAULT_MAX_CHARS } = options;
   const claimed = Buffer.byteLength(comment(tool.description, Math.floor(maxChars * DESCRIPTION_SHARE)));
   const call = richestCall(tool, maxChars - claimed);
   return call + comment(tool.description, maxChars - Buffer.byteLength(call));

@@ -1,5 +1,7 @@
+import type { Manifest } from "../config/manifest.ts";
 import type { Step } from "../task/schema.ts";
 import type { StepState, TaskState } from "../task/state.ts";
+import { traitsOf } from "../tools/traits.ts";
 import { asText, clip } from "../util/text.ts";
 import { stepView } from "./task.ts";
 
@@ -7,10 +9,11 @@ const MOST_LENGTH = 12_000;
 const VALUE_LENGTHS = { most: 1000, least: 60 };
 
 /** A task's calls and their results, for the turns that follow. Writes come first, so that they are the last to be cut. */
-export function describeCalls(state: TaskState): string {
-  const steps = [...state.steps.values()].filter(
-    ({ tool, starts, error }) => tool !== "llm" && (starts > 0 || error || tool === "ask"),
-  );
+export function describeCalls(manifest: Manifest, state: TaskState): string {
+  const steps = [...state.steps.values()].filter((step) => {
+    const { delegates, suspends } = traitsOf(manifest, step);
+    return delegates !== "model" && (step.starts > 0 || step.error || suspends);
+  });
   const length = Math.max(VALUE_LENGTHS.least, Math.min(VALUE_LENGTHS.most, MOST_LENGTH / steps.length / 2));
   const list = (title: string, some: StepState[]): string[] =>
     some.length === 0

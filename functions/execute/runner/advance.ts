@@ -2,7 +2,6 @@ import { logAlert } from "../../../shared/runtime/context.ts";
 import { describeDenials, openPending } from "../../../shared/service/decisions.ts";
 import { limitReached } from "../../../shared/task/budget.ts";
 import type { Stored, TaskRecord } from "../../../shared/task/records.ts";
-import { AGENT_PREFIX, WORKFLOW_PREFIX } from "../../../shared/task/rounds.ts";
 import type { StepState, TaskState } from "../../../shared/task/state.ts";
 import type { Json } from "../../../shared/util/json.ts";
 import { attempt, timeoutOf } from "./attempt.ts";
@@ -71,10 +70,8 @@ export function timeFor(runner: Runner, wantedMs: number): number | undefined {
   return undefined;
 }
 
-export function isSubTask({ spec: { name }, entry }: ToolCall): boolean {
-  return (
-    "engine" in entry.tool && (name === "agent" || name.startsWith(AGENT_PREFIX) || name.startsWith(WORKFLOW_PREFIX))
-  );
+export function isSubTask({ spec: { traits } }: ToolCall): boolean {
+  return traits?.delegates === "agent" || traits?.delegates === "workflow";
 }
 
 function isDue({ runner, call, verdict }: CallProgress, state: TaskState, move: StepMove): boolean {

@@ -6,7 +6,6 @@ import { type StepState, stepOf } from "../../../shared/task/state.ts";
 import { backOffMs } from "../../../shared/util/clock.ts";
 import { ErrandError, type Failure, failureOf } from "../../../shared/util/errors.ts";
 import { fingerprint, isObject, type Json } from "../../../shared/util/json.ts";
-import { runEngineCall } from "./engine-calls.ts";
 import { type AttemptFailure, classify } from "./failures.ts";
 import { checkResult } from "./schemas.ts";
 import { toolContext } from "./tool-context.ts";
@@ -31,7 +30,7 @@ export async function attempt(
   args: unknown,
   timeoutMs: number,
 ): Promise<void> {
-  const { ctx } = runner;
+  const { ctx, catalogue } = runner;
   const { services, journal } = ctx;
   const { tool } = call.entry;
   const { id, starts } = step;
@@ -40,7 +39,7 @@ export async function attempt(
   const { context, records } = await toolContext(ctx, call.scope, { signal: abort.signal, idempotencyKey });
 
   const running = (async () =>
-    "run" in tool ? tool.run(args, context) : runEngineCall(runner, call, args, context))();
+    "run" in tool ? tool.run(args, context) : tool.perform?.(args, context, { ctx, catalogue, scope: call.scope }))();
   // A stop cuts a read short. A write is left to end, so that its outcome is known.
   const settled = new AbortController();
   const cutShort = step.writes ? settled.signal : AbortSignal.any([settled.signal, runner.signal]);
@@ -77,7 +76,7 @@ export async function attempt(
   const failure = keys(classify(cause, keys));
   // The error's fields may show that a word of its message is a credential.
   journal.learn(value(failure.error as Json));
-  if (call.entry.own) await logToolError(ctx, { tool: tool.name, stepId: id, during: "run" }, cause);
+  if (tool.own) await logToolError(ctx, { tool: tool.name, stepId: id, during: "run" }, cause);
   await record([failureRecord(call, step, failure, services.clock.now())]);
   if (ending || !step.writes) return;
   // A late result settles an unknown outcome. If this process is gone by then, a person does.

@@ -44,7 +44,7 @@ export function doubtAbout(state: TaskState, call: ToolCall): string | undefined
       return `The plan that this one replaces already called ${spec.name}, as step ${step.id}.`;
     }
   }
-  const [loan] = openLoans(state, round);
+  const [loan] = openLoans(call.manifest, state, round);
   return loan && `It may rest on step ${loan.read.id}, which was read before step ${loan.write.id} wrote.`;
 }
 

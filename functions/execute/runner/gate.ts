@@ -6,6 +6,7 @@ import type { HandlerContext } from "../../../shared/runtime/context.ts";
 import { logToolError } from "../../../shared/runtime/tool-errors.ts";
 import { isAllowed } from "../../../shared/task/rounds.ts";
 import { planText } from "../../../shared/task/state.ts";
+import { traitsOf } from "../../../shared/tools/traits.ts";
 import { ErrandError, failureOf, messageOf } from "../../../shared/util/errors.ts";
 import { ruleFor } from "../../../shared/util/glob.ts";
 import { fingerprint } from "../../../shared/util/json.ts";
@@ -61,9 +62,9 @@ export async function gate(runner: Runner, call: ToolCall): Promise<Verdict> {
     spec.description,
     spec.parameters,
     spec.effect,
-    entry.own && "run" in tool ? String(tool.run) : "",
+    tool.own && "run" in tool ? String(tool.run) : "",
   ];
-  const asks = spec.name !== "ask" && (permission === "ask" || why !== undefined);
+  const asks = !spec.traits?.suspends && (permission === "ask" || why !== undefined);
   return {
     writes,
     args,
@@ -111,13 +112,13 @@ async function runCheck(ctx: HandlerContext, { spec, entry }: ToolCall, args: un
 }
 
 /** A model that has read injected text could put the task's data in a URL. One that it only copied carries none. */
-async function composedUrl({ journal, turns }: HandlerContext, urls: string[]): Promise<string | undefined> {
+async function composedUrl({ services, journal, turns }: HandlerContext, urls: string[]): Promise<string | undefined> {
   const { state } = journal;
   if (urls.length === 0 || !state.modelSawData) return undefined;
   const earlier = await turns();
   const retrieved = (await sourceTexts(journal, earlier)).filter((source) => source.url);
   const replies = [...state.steps.values()].flatMap((step) =>
-    step.tool === "ask" && step.output ? [journal.load(step.output)] : [],
+    traitsOf(services.manifest, step).suspends && step.output ? [journal.load(step.output)] : [],
   );
   const { input, params, history = [] } = await journal.original(state.task.request);
   const known = [

@@ -1,3 +1,4 @@
+import type { Manifest } from "../../../shared/config/manifest.ts";
 import { planGraph } from "../../../shared/language/graph.ts";
 import { changesSince } from "../../../shared/task/file-changes.ts";
 import type { TaskRecord } from "../../../shared/task/records.ts";
@@ -13,6 +14,7 @@ import {
   type TaskState,
   threadOf,
 } from "../../../shared/task/state.ts";
+import { traitsOf } from "../../../shared/tools/traits.ts";
 import type { ToolCall } from "./types.ts";
 
 // A replan takes the place of the plan before it, so it may pass through that plan's reads and writes again. A read from
@@ -46,14 +48,17 @@ export function recordedMatch(state: TaskState, call: ToolCall): StepState | und
     alike.find((step) => {
       if (!isReplaced(step, call) || isStale(state, step, call)) return false;
       if (step.writes) return mayHaveWritten(step) || (step.status === "failed" && step.starts > 0);
-      return step.status === "completed" && !writeSince(state, step, (write) => hasPassed(state, round, write));
+      return (
+        step.status === "completed" &&
+        !writeSince(call.manifest, state, step, (write) => hasPassed(state, round, write))
+      );
     })
   );
 }
 
 /** Whether the task's files have changed since the step, other than by a call that this plan has yet to make again. */
 function isStale(state: TaskState, step: StepState, call: ToolCall): boolean {
-  const changes = changesSince(state, step);
+  const changes = changesSince(call.manifest, state, step);
   if (changes.length === 0) return false;
   if (call.spec.effect === "file") return true;
   const mayName = isAhead(state, call);
@@ -69,9 +74,15 @@ function isAhead(state: TaskState, call: ToolCall): (step: StepState) => boolean
 }
 
 /** The first write that may have changed what a step saw, and that passes `test`. */
-function writeSince(state: TaskState, step: StepState, test = (_write: StepState) => true): StepState | undefined {
+function writeSince(
+  manifest: Manifest,
+  state: TaskState,
+  step: StepState,
+  test = (_write: StepState) => true,
+): StepState | undefined {
+  const { suspends, delegates } = traitsOf(manifest, step);
   // What a person or a model said stays said, and an agent or workflow that wrote counts as its writes.
-  if (step.writes || step.tool === "ask" || step.tool === "llm" || holdsWrite(state, step)) return undefined;
+  if (step.writes || suspends || delegates === "model" || holdsWrite(state, step)) return undefined;
   for (let at = step.writesBefore ?? 0; at < state.writes.length; at++) {
     const write = state.writes[at] as StepState;
     if (mayHaveWritten(write) && test(write)) return write;
@@ -90,17 +101,17 @@ function hasPassed(state: TaskState, round: number, write: StepState): boolean {
 }
 
 /** The loans whose condition the round has not yet met. */
-export function openLoans(state: TaskState, { round, replaces }: Round): Loan[] {
+export function openLoans(manifest: Manifest, state: TaskState, { round, replaces }: Round): Loan[] {
   if (replaces.length === 0) return [];
   return stepsOf(state, roundOf(state, round)).flatMap((read) => {
-    const write = read.round !== round && read.status === "completed" && writeSince(state, read);
+    const write = read.round !== round && read.status === "completed" && writeSince(manifest, state, read);
     return write && !hasPassed(state, round, write) ? [{ read, write }] : [];
   });
 }
 
 /** The loans that must not reach a new call that acts, because the rest of the plan cannot name their write. */
 export function brokenLoans(state: TaskState, call: ToolCall): Loan[] {
-  const loans = openLoans(state, call.round);
+  const loans = openLoans(call.manifest, state, call.round);
   if (loans.length === 0) return [];
   const mayName = isAhead(state, call);
   return loans.filter(({ write }) => !mayName(write));

@@ -4,7 +4,6 @@ import { isSettled, type Round, roundOf, type StepState, stepOf } from "../../..
 import { messageOf } from "../../../shared/util/errors.ts";
 import { fingerprint, isObject, type Json } from "../../../shared/util/json.ts";
 import type { PlanCall } from "../evaluator/protocol/types.ts";
-import { namedArguments } from "../sources/engine-tools.ts";
 import { advance, holdsTask, isSubTask } from "./advance.ts";
 import { boundStep } from "./binding.ts";
 import { gate } from "./gate.ts";
@@ -23,15 +22,16 @@ export async function runCall(
   tried: string[] = [],
 ): Promise<Result> {
   const { journal } = runner.ctx;
+  const { manifest } = runner.ctx.services;
   const args = withOutputFormat(runner, spec, namedArguments(spec, site.args));
   const entry = runner.entryOf(spec);
-  const call: ToolCall = { round, scope, site, spec, entry, args, hash: fingerprint(spec.name, args) };
+  const call: ToolCall = { round, scope, site, spec, entry, manifest, args, hash: fingerprint(spec.name, args) };
 
   let step = boundStep(journal.state, call);
   if (step?.marked === "supplied") await checkSupplied(runner, call, step);
   if (!step || !isSettled(step)) {
     // Nothing with an effect, and nothing that needs a person, comes of a plan until all of it is known to be valid.
-    if ((entry.tool.effect !== "read" || spec.name === "ask") && !(await isSealed(runner, round))) return PARKED;
+    if ((entry.tool.effect !== "read" || spec.traits?.suspends) && !(await isSealed(runner, round))) return PARKED;
     if (!step && (await recallsLoans(runner, call))) return PARKED;
     const verdict = await gate(runner, call);
     if (!verdict.refusal && verdict.asks && !(await isSealed(runner, round))) return PARKED;
@@ -69,8 +69,9 @@ export function unfitOutput({ id, marked }: StepState, problem: string): TaskRec
 /** Before a replan does something new, it gives back the results that are older than a write. */
 async function recallsLoans(runner: Runner, call: ToolCall): Promise<boolean> {
   const { journal } = runner.ctx;
-  const acts = call.spec.effect !== "read" || call.spec.name === "ask" || isSubTask(call);
-  if (!acts || recordedMatch(journal.state, call) || openLoans(journal.state, call.round).length === 0) return false;
+  const acts = call.spec.effect !== "read" || call.spec.traits?.suspends || isSubTask(call);
+  if (!acts || recordedMatch(journal.state, call) || openLoans(call.manifest, journal.state, call.round).length === 0)
+    return false;
   if (!(await isSealed(runner, call.round))) return true;
   const broken = brokenLoans(journal.state, call);
   await journal.append((state) => (holdsTask(runner, state) ? recall(broken, call.round) : []));
@@ -90,7 +91,20 @@ function failedCleanly(step: StepState): boolean {
   return step.starts > 0 && !step.uncertain && step.error?.code !== "denied";
 }
 
+/** A call's arguments as one object. A model or an agent takes them by position, and any tool its only required one. */
+function namedArguments({ parameters, traits }: ToolSpec, given: Json[]): Json {
+  const [first] = given;
+  if (given.length === 0) return {};
+  if (given.length === 1 && isObject(first)) return first;
+  const all = Object.keys(parameters.properties ?? {});
+  const required = Array.isArray(parameters.required) ? parameters.required : all;
+  const isPositional = traits?.delegates === "model" || traits?.delegates === "agent";
+  const names = isPositional ? all : required.length === 1 ? required : [];
+  if (given.length > names.length) return given.length === 1 ? (first as Json) : given;
+  return Object.fromEntries(given.map((value, index) => [names[index], value]));
+}
+
 function withOutputFormat({ ctx }: Runner, spec: ToolSpec, args: Json): Json {
   const { output } = ctx.journal.state.task.request;
-  return output && spec.name === "report" && spec.shown && isObject(args) ? { format: output, ...args } : args;
+  return output && spec.traits?.makes === "report" && spec.shown && isObject(args) ? { format: output, ...args } : args;
 }

@@ -12,14 +12,15 @@ import {
 } from "../../../shared/util/json.ts";
 import { LIMITS } from "../../../shared/util/limits.ts";
 import { nearNames } from "../../../shared/util/near-names.ts";
-import { wasChecked } from "../sources/mcp/checked.ts";
-import { isZod, type ToolEntry } from "../sources/toolbox.ts";
+import { wasChecked } from "../sources/checked.ts";
+import type { ToolEntry } from "../sources/source.ts";
+import { isZod } from "../sources/spec.ts";
 import type { ToolCall } from "./types.ts";
 import { type Parsed, parseArguments, problemOfResult } from "./zod-integers.ts";
 
 /** A fault in a user's own schema is theirs to mend. One in a server's schema is not. */
-async function problemUnder({ own }: ToolEntry, given: JsonObject, value: unknown): Promise<string | undefined> {
-  const schema = own ? given : (await import("../sources/mcp/checkable-schema.ts")).checkableSchema(given);
+async function problemUnder({ tool }: ToolEntry, given: JsonObject, value: unknown): Promise<string | undefined> {
+  const schema = tool.own ? given : (await import("../sources/checkable-schema.ts")).checkableSchema(given);
   return (await import("../../../shared/json-schema/check.ts")).compileSchema(schema)(value);
 }
 
@@ -44,7 +45,7 @@ export async function checkArguments({ spec, entry }: ToolCall, args: Json): Pro
   const usage = signatureOf({ ...spec, description: "", returns: undefined });
   throw new ErrandError(
     "bad_arguments",
-    `Wrong arguments for ${spec.name}: ${problems.join(" ").replace(/(?<![.?])$/, ".")} ToolCall it as ${usage}`,
+    `Wrong arguments for ${spec.name}: ${problems.join(" ").replace(/(?<![.?])$/, ".")} Call it as ${usage}`,
   );
 }
 

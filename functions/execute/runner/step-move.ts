@@ -14,7 +14,7 @@ export function moveFor(state: TaskState, step: StepState, call: ToolCall, verdi
     if (!call.entry.tool.idempotent || wasGivenUp || verdict.refusal) return "unknown_outcome";
   }
   if (verdict.refusal) return "refuse";
-  if (call.spec.name === "ask") return "question";
+  if (call.spec.traits?.suspends) return "question";
   if (pending) return pending.covers === verdict.covers ? "wait" : "approval";
   if ((verdict.asks || step.doubt) && step.approved !== verdict.covers) return "approval";
   return step.wakeAt !== undefined && step.wakeAt > now ? "back_off" : "start";

@@ -1,5 +1,5 @@
 import type { Json } from "../../../shared/util/json.ts";
-import { isZod } from "../sources/toolbox.ts";
+import { isZod } from "../sources/spec.ts";
 import type { ToolCall } from "./types.ts";
 
 const ISO_DATE = /^\d{4}-\d\d-\d\d(T|$)/;

@@ -1,5 +1,6 @@
 import type { LimitFunction } from "p-limit";
 import type { Config } from "../../../shared/config/config.ts";
+import type { Manifest } from "../../../shared/config/manifest.ts";
 import type { ToolSpec } from "../../../shared/config/tool.ts";
 import type { Catalogue } from "../../../shared/prompt/catalogue.ts";
 import type { Objective } from "../../../shared/prompt/objective.ts";
@@ -8,7 +9,7 @@ import type { Round, StepState } from "../../../shared/task/state.ts";
 import type { Failure } from "../../../shared/util/errors.ts";
 import type { Json } from "../../../shared/util/json.ts";
 import type { CallOutcome, PlanCall } from "../evaluator/protocol/types.ts";
-import type { ToolEntry } from "../sources/toolbox.ts";
+import type { ToolEntry } from "../sources/source.ts";
 
 /** The call cannot end in this invocation. A later one evaluates the plan again and picks it up. */
 export const PARKED = "parked";
@@ -42,6 +43,8 @@ export type ToolCall = {
   site: Pick<PlanCall, "id" | "line" | "title">;
   spec: ToolSpec;
   entry: ToolEntry;
+  /** For the traits of the steps before it. */
+  manifest: Manifest;
   /** As the plan gave them. */
   args: Json;
   hash: string;

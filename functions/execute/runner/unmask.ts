@@ -3,7 +3,6 @@ import { labelFor, MASK, placeholderError, placeholderIn } from "../../../shared
 import type { HandlerContext } from "../../../shared/runtime/context.ts";
 import type { Journal } from "../../../shared/store/journal.ts";
 import { maskerOf } from "../../../shared/task/masker.ts";
-import { WORKFLOW_PREFIX } from "../../../shared/task/rounds.ts";
 import { ErrandError } from "../../../shared/util/errors.ts";
 import { isObject, type Json } from "../../../shared/util/json.ts";
 import { boundStep } from "./binding.ts";
@@ -24,10 +23,10 @@ export async function unmask(ctx: HandlerContext, call: ToolCall): Promise<Unmas
   const asGiven = { args: call.args, foreign: false };
   // What the engine's own calls are given goes on to models and people. A workflow's masks are restored at its own calls.
   const isEngine = "engine" in entry.tool;
-  if (isEngine && !spec.name.startsWith(WORKFLOW_PREFIX)) return asGiven;
+  if (isEngine && spec.traits?.delegates !== "workflow") return asGiven;
   await checkReport(ctx.journal, call);
   // The report that `output` asks for repeats the answer, and shows its placeholders as the answer does.
-  if (call.round.by === "system" && spec.name === "report") return asGiven;
+  if (call.round.by === "system" && spec.traits?.makes === "report") return asGiven;
   const placeholderOf = (args: Json): string | undefined => {
     const json = JSON.stringify(args);
     return placeholderIn(isEngine ? json.replace(MASK, "") : json, ctx.services.manifest.secrets);
@@ -41,7 +40,7 @@ export async function unmask(ctx: HandlerContext, call: ToolCall): Promise<Unmas
 }
 
 async function checkReport(journal: Journal, { spec, args }: ToolCall): Promise<void> {
-  if (spec.name !== "report" || spec.effect !== "file" || !isObject(args)) return;
+  if (spec.traits?.makes !== "report" || spec.effect !== "file" || !isObject(args)) return;
   if (TEXT_FORMATS.includes(args.format ?? "html")) return;
   const [secret] = (await journal.redact()).split(args).sealed?.secrets ?? [];
   if (secret)

@@ -16,17 +16,19 @@ export type BuiltinContext = ToolContext & {
 };
 
 // biome-ignore lint/suspicious/noExplicitAny: tools of every argument type share one list
-export type Tool<Args = any> = Omit<ToolDefinition<Args, BuiltinContext>, "effect"> & {
-  effect: ToolSpec["effect"];
-  /** For a write tool, whether this call only reads. */
-  onlyReads?(args: Args): boolean;
-  /** URLs that the call will request and whose host the config does not allow outright. */
-  unlistedUrls?(args: Args): string[];
-  /** Whether a result means that a search found nothing. */
-  foundNothing?(output: Json): boolean;
-  /** What the planner should know before it plans, such as a database's tables. Looked up once for each task. */
-  briefing?(context: Pick<BuiltinContext, "reveal" | "signal">): Promise<string>;
-};
+export type Tool<Args = any> = Omit<ToolDefinition<Args, BuiltinContext>, "effect"> &
+  Pick<ToolSpec, "effect" | "shown" | "traits"> & {
+    /** Marks one from the user's config. */
+    own?: boolean;
+    /** For a write tool, whether this call only reads. */
+    onlyReads?(args: Args): boolean;
+    /** URLs that the call will request and whose host the config does not allow outright. */
+    unlistedUrls?(args: Args): string[];
+    /** Whether a result means that a search found nothing. */
+    foundNothing?(output: Json): boolean;
+    /** What the planner should know before it plans, such as a database's tables. Looked up once for each task. */
+    briefing?(context: Pick<BuiltinContext, "reveal" | "signal">): Promise<string>;
+  };
 
 /** Gives the tools that the config switches on. Heavy libraries are imported inside `run`. */
 export type BuiltinGroup = (config: Config) => Tool[];

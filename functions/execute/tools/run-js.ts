@@ -9,6 +9,7 @@ const runJs: Tool<z.infer<typeof parameters>> = {
   description: "Runs `code`, a JavaScript function body that can read `input`, and gives what it returns.",
   parameters,
   effect: "read",
+  shown: "when_routed",
   async run({ code, input = null }, { signal }) {
     const { runScript } = await import("../evaluator/run-script.ts");
     const { value, logs } = await runScript(code, input, Date.now(), signal);

@@ -11,7 +11,7 @@ import {
   jsonOrText,
 } from "../../../../shared/util/json.ts";
 import { clipAtWord } from "../../../../shared/util/text.ts";
-import { markChecked } from "./checked.ts";
+import { markChecked } from "../checked.ts";
 
 type Context = Pick<ToolContext, "files" | "note">;
 

@@ -6,18 +6,10 @@ import { untilAborted, withinMs } from "../../../../shared/search/deadline.ts";
 import { ErrandError } from "../../../../shared/util/errors.ts";
 import { isOnEveryList } from "../../../../shared/util/glob.ts";
 import type { Tool } from "../../tools/builtin.ts";
+import type { ListedSource, ToolListing } from "../source.ts";
 import { callTool, reasonOf } from "./call.ts";
 import { createLink, type Link } from "./link.ts";
 import { type ListedTool, unwrapEntry } from "./listing.ts";
-
-export type McpCatalogue = { tools: ToolSpec[]; problems: string[] };
-
-export type McpServers = {
-  /** Never rejects. A server that has not answered when the signal aborts is one of the problems. */
-  list(signal?: AbortSignal): Promise<McpCatalogue>;
-  toolFor(spec: ToolSpec): Tool;
-  close(): Promise<void>;
-};
 
 const LIST_MS = 20_000;
 const KEEP_LIST_MS = 5 * 60_000;
@@ -27,7 +19,7 @@ const KEEP_PROBLEM_MS = 30_000;
 type Listing = { identity: string; expires: number; tools: Promise<McpTool[]> };
 type Server = { name: string; config: McpServer; link: Link; listing?: Listing };
 
-export function createMcpServers(configs: Record<string, McpServer>, reveal: Reveal): McpServers {
+export function createMcpServers(configs: Record<string, McpServer>, reveal: Reveal): ListedSource {
   const servers: Server[] = Object.entries(configs).map(([name, config]) => ({
     name,
     config,
@@ -37,7 +29,7 @@ export function createMcpServers(configs: Record<string, McpServer>, reveal: Rev
   const longestFirst = servers.toSorted((a, b) => b.name.length - a.name.length);
   const ownerOf = (tool: string): Server | undefined => longestFirst.find(({ name }) => tool.startsWith(`${name}.`));
 
-  async function catalogueOf(server: Server, signal?: AbortSignal): Promise<McpCatalogue> {
+  async function catalogueOf(server: Server, signal?: AbortSignal): Promise<ToolListing> {
     try {
       const entries = await (signal ? untilAborted(toolsOf(server), signal) : toolsOf(server));
       const listed = entries.map(unwrapEntry).filter((tool) => tool !== undefined);
@@ -54,6 +46,8 @@ export function createMcpServers(configs: Record<string, McpServer>, reveal: Rev
   }
 
   return {
+    namespaces: Object.keys(configs),
+
     async list(signal) {
       const all = await Promise.all(servers.map((server) => catalogueOf(server, signal)));
       return { tools: all.flatMap(({ tools }) => tools), problems: all.flatMap(({ problems }) => problems) };
@@ -120,7 +114,7 @@ function toolOf({ name: serverName, config, link }: Server, spec: ToolSpec): Too
       // These load the schema checker, which a config with no server never needs.
       const [{ markIntegers }, { checkableSchema }, { outputOf }] = await Promise.all([
         import("../../../../shared/json-schema/check.ts"),
-        import("./checkable-schema.ts"),
+        import("../checkable-schema.ts"),
         import("./results.ts"),
       ]);
       const args = markIntegers(checkableSchema(parameters), given);

@@ -24,6 +24,8 @@ const readFile: Tool<ReadArguments> = {
   parameters: readParameters,
   returns: readResult,
   effect: "read",
+  shown: "with_files",
+  traits: { reads: "documents" },
   run: async (args, context) => (await import("./read.ts")).readDocument(args, context),
 };
 
@@ -35,6 +37,8 @@ const writeFile: Tool<z.infer<typeof writeParameters>> = {
   parameters: writeParameters,
   returns: z.object({ id: z.string(), name: z.string() }),
   effect: "file",
+  shown: "when_routed",
+  traits: { makes: "file" },
   run: async ({ name, text }, context) => (await import("./write.ts")).writeText(name, text, context.files),
 };
 

@@ -12,9 +12,11 @@ const outcome = z.object({ columns: z.array(z.string()), rows: z.array(jsonObjec
 
 const load = (): Promise<typeof import("./statements.ts")> => import("./statements.ts");
 
+export const DB_QUERY: Pick<Tool, "name" | "traits"> = { name: "db_query", traits: { reads: "database" } };
+
 function dbQuery(settings: PostgresSettings): Tool<Statement> {
   return {
-    name: "db_query",
+    ...DB_QUERY,
     description: "Runs one SELECT on the PostgreSQL database, with $1, $2… taken from params.",
     effect: "read",
     parameters: statement,

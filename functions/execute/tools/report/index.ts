@@ -25,6 +25,8 @@ export const reportTools: BuiltinGroup = (config) => {
     parameters,
     returns: fileRefSchema,
     effect: "file",
+    shown: config.search ? "always" : "when_routed",
+    traits: { makes: "report", cues: ["files", "url", "database", "output", "native_calls"] },
     async run(args, context) {
       const { makeReport } = await import("./make-report.ts");
       return makeReport(args, config.theme ?? {}, context);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { LOAD_TABLE, type TableLoad } from "../../../../shared/runtime/table-loads.ts";
+import type { TableLoad } from "../../../../shared/runtime/table-loads.ts";
 import { jsonObjectSchema } from "../../../../shared/util/validation.ts";
 import type { BuiltinGroup, Tool } from "../builtin.ts";
 
@@ -7,12 +7,21 @@ const parameters = z.object({ query: z.string().min(1) });
 const returns = z.object({ columns: z.array(z.string()), rows: z.array(jsonObjectSchema), notes: z.array(z.string()) });
 export type SqlResult = z.infer<typeof returns>;
 
+// Without this, a small model takes a table for a variable.
+const EXAMPLE = `Only sql reads a table. An example with another table, for "How many seats has Leeds?":
+\`\`\`plan
+const found = sql({ query: \`SELECT sum("seats") AS total FROM "halls" WHERE "city" = 'Leeds'\` });
+answer(\`Leeds has \${found.rows[0].total} seats.\`);
+\`\`\``;
+
 const sql: Tool<z.infer<typeof parameters>> = {
   name: "sql",
   description: "Runs one DuckDB SELECT over the CSV, Excel, JSON and Parquet files, each a table named by its stem.",
   parameters,
   returns,
   effect: "read",
+  shown: "with_files",
+  traits: { reads: "tables", example: EXAMPLE },
   concurrency: 4,
   run: async ({ query }, context) => (await import("./query.ts")).runQuery(query, context),
 };
@@ -35,12 +44,14 @@ export type LoadOptions = Omit<LoadArguments, "file" | "name">;
 export type LoadResult = TableLoad["result"];
 
 const loadTable: Tool<LoadArguments> = {
-  name: LOAD_TABLE,
+  name: "load_table",
   description:
     'Only if a table was misread: reloads it for sql. headerRow counts from 1 (0: none). types: {column: "text", "number", "decimal comma", "DD/MM/YY"…}.',
   parameters: loadParameters,
   // This keeps its place among the plan's lines, and needs no approval.
   effect: "file",
+  shown: "with_tables",
+  traits: { makes: "table" },
   run: async (args, context) => (await import("./load-table.ts")).loadTable(args, context),
 };
 

@@ -54,6 +54,7 @@ function fetchUrl({ network }: Config): Tool<{ url: string }> {
     effect: "read",
     parameters: z.object({ url: z.string() }),
     returns: z.object({ text: z.string(), ...citable }),
+    traits: { cues: ["url"] },
     timeoutMs: 60_000,
     concurrency: 8,
     check: ({ url }) => void permittedUrl(network, url),
@@ -91,4 +92,8 @@ function deepSearch(config: Config): Tool<{ question: string }> {
   };
 }
 
-export const webTools: BuiltinGroup = (config) => [webSearch(config), fetchUrl(config), deepSearch(config)];
+export const webTools: BuiltinGroup = (config) =>
+  [webSearch(config), fetchUrl(config), deepSearch(config)].map((tool) => ({
+    ...tool,
+    shown: config.search ? "always" : "when_routed",
+  }));

@@ -1,6 +1,6 @@
-import { compileSchema } from "../../../../shared/json-schema/check.ts";
-import { BOUND_KEYWORDS, followRef, mapSchema, mapValues, standardTypes } from "../../../../shared/json-schema/walk.ts";
-import { canonical, isLongInteger, isObject, type Json, type JsonObject } from "../../../../shared/util/json.ts";
+import { compileSchema } from "../../../shared/json-schema/check.ts";
+import { BOUND_KEYWORDS, followRef, mapSchema, mapValues, standardTypes } from "../../../shared/json-schema/walk.ts";
+import { canonical, isLongInteger, isObject, type Json, type JsonObject } from "../../../shared/util/json.ts";
 
 type Test = (value: Json) => boolean;
 

@@ -1,0 +1,17 @@
+import type { Manifest } from "../config/manifest.ts";
+import type { ToolSpec } from "../config/tool.ts";
+import { AGENT_PREFIX, isAllowed } from "./rounds.ts";
+
+/** The tools whose calls keep their place in a plan. An agent does only if some tool within its reach writes. */
+export function orderedTools({ agents }: Manifest, tools: Map<string, ToolSpec>, toolLists: string[][]): Set<string> {
+  const specs = [...tools.values()];
+  const writes = specs.filter(
+    ({ name, effect, denied }) => effect === "write" && !denied && isAllowed(toolLists, name),
+  );
+  const isOrdered = ({ name, effect, traits }: ToolSpec): boolean => {
+    if (traits?.delegates !== "agent") return effect !== "read" || traits?.suspends === true;
+    const reach = name.startsWith(AGENT_PREFIX) && agents[name.slice(AGENT_PREFIX.length)]?.tools;
+    return writes.some((write) => !reach || isAllowed([reach], write.name));
+  };
+  return new Set(specs.filter(isOrdered).map(({ name }) => name));
+}
