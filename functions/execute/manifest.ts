@@ -5,7 +5,6 @@ import { workflowSpec } from "../../shared/prompt/workflow-spec.ts";
 import { findAgent } from "../../shared/service/submit.ts";
 import { checkCallerPlan, workflowFrom } from "../../shared/task/rounds.ts";
 import { ErrandError, messageOf } from "../../shared/util/errors.ts";
-import { ruleFor } from "../../shared/util/glob.ts";
 import { isObject } from "../../shared/util/json.ts";
 import { suggestNames } from "../../shared/util/near-names.ts";
 import { specOf } from "./sources/spec.ts";
@@ -36,14 +35,11 @@ export function manifestOf(config: Config): Manifest {
       throw new ErrandError("bad_config", `The workflow ${name} is not valid. ${messageOf(error)}`);
     }
   });
-  const workflowSpecs = workflows
-    .map(workflowSpec)
-    .map((spec) => ({ ...spec, denied: ruleFor(config.permissions, spec.name) === "deny" || undefined }));
 
   const manifest: Manifest = {
     ...{ instructions, agents, procedures, models, limits, reviewPlans, personWaitSeconds, retentionDays },
     ...{ approvers, reflection, email, notify, webhooks, triggers, namespaces, workflows },
-    tools: [...toolSpecs, ...workflowSpecs],
+    tools: [...toolSpecs, ...workflows.map((workflow) => specOf(workflowSpec(workflow), config))],
     secrets: [...new Set(["OPENAI_API_KEY", "ERRAND_API_KEY", ...config.secrets, ...secretsNamedIn(settings)])],
     needsPreparing: namespaces.length > 0 || given.some(({ briefing }) => briefing),
   };

@@ -5,7 +5,7 @@ import type { ToolSpec } from "../../shared/config/tool.ts";
 import { ErrandError } from "../../shared/util/errors.ts";
 import { configSource } from "./sources/config.ts";
 import { createMcpServers } from "./sources/mcp/servers.ts";
-import type { ListedSource, ToolEntry, ToolSource } from "./sources/source.ts";
+import { joinListings, type ListedSource, type ToolEntry, type ToolSource } from "./sources/source.ts";
 
 /** Every source as one. */
 export type Toolbox = Omit<ListedSource, "toolFor"> & {
@@ -30,10 +30,7 @@ export function toolboxOf(config: Config, reveal: Reveal): Toolbox {
   return {
     tools,
     namespaces: listed.flatMap(({ namespaces }) => namespaces),
-    async list(signal) {
-      const all = await Promise.all(listed.map((source) => source.list(signal)));
-      return { tools: all.flatMap((each) => each.tools), problems: all.flatMap((each) => each.problems) };
-    },
+    list: async (signal) => joinListings(await Promise.all(listed.map((source) => source.list(signal)))),
     lookUp() {
       const others = new Map<string, ToolEntry>();
       return (spec) => {

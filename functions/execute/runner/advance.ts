@@ -70,8 +70,8 @@ export function timeFor(runner: Runner, wantedMs: number): number | undefined {
   return undefined;
 }
 
-export function isSubTask({ spec: { traits } }: ToolCall): boolean {
-  return traits?.delegates === "agent" || traits?.delegates === "workflow";
+export function isSubTask({ entry: { tool } }: ToolCall): boolean {
+  return tool.traits?.delegates === "agent" || tool.traits?.delegates === "workflow";
 }
 
 function isDue({ runner, call, verdict }: CallProgress, state: TaskState, move: StepMove): boolean {

@@ -8,6 +8,10 @@ export type ToolEntry = { tool: Tool | EngineTool; slots: LimitFunction; nextSta
 
 export type ToolListing = { tools: ToolSpec[]; problems: string[] };
 
+export function joinListings(all: ToolListing[]): ToolListing {
+  return { tools: all.flatMap(({ tools }) => tools), problems: all.flatMap(({ problems }) => problems) };
+}
+
 /** A source that has to be asked for its tools. Making one must cost nothing. */
 export type ListedSource = {
   /** Its tools are named `namespace.tool`. */

@@ -6,7 +6,7 @@ import { untilAborted, withinMs } from "../../../../shared/search/deadline.ts";
 import { ErrandError } from "../../../../shared/util/errors.ts";
 import { isOnEveryList } from "../../../../shared/util/glob.ts";
 import type { Tool } from "../../tools/builtin.ts";
-import type { ListedSource, ToolListing } from "../source.ts";
+import { joinListings, type ListedSource, type ToolListing } from "../source.ts";
 import { callTool, reasonOf } from "./call.ts";
 import { createLink, type Link } from "./link.ts";
 import { type ListedTool, unwrapEntry } from "./listing.ts";
@@ -47,11 +47,7 @@ export function createMcpServers(configs: Record<string, McpServer>, reveal: Rev
 
   return {
     namespaces: Object.keys(configs),
-
-    async list(signal) {
-      const all = await Promise.all(servers.map((server) => catalogueOf(server, signal)));
-      return { tools: all.flatMap(({ tools }) => tools), problems: all.flatMap(({ problems }) => problems) };
-    },
+    list: async (signal) => joinListings(await Promise.all(servers.map((server) => catalogueOf(server, signal)))),
 
     toolFor(spec) {
       const server = ownerOf(spec.name);
