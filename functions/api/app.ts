@@ -2,17 +2,15 @@ import { Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { createRedactor } from "../../shared/privacy/redact.ts";
 import type { Services } from "../../shared/runtime/services.ts";
+import { authenticate } from "../../shared/service/keys.ts";
 import { ErrandError, messageOf } from "../../shared/util/errors.ts";
 import { type ConsoleSource, consoleRoutes } from "./console.ts";
 import { eventRoutes } from "./events.ts";
-import { exportRoutes } from "./export.ts";
 import { fileRoutes } from "./files.ts";
-import { authenticate, keyRoutes } from "./keys.ts";
+import { keyRoutes } from "./keys.ts";
 import { openApiDocument } from "./openapi.ts";
-import { pendingRoutes } from "./pending.ts";
 import { createApi, type Env } from "./route-spec.ts";
 import { taskRoutes } from "./tasks.ts";
-import { toolRoutes } from "./tools.ts";
 import { workflowRoutes } from "./workflows.ts";
 
 /** Any other `ErrandError` is the request's fault, and a 400. */
@@ -34,21 +32,12 @@ export function createApp(services: Services, consoleSource: ConsoleSource): Hon
   app.use("/v1/*", async (c, next) => {
     c.header("cache-control", "no-store");
     c.header("x-content-type-options", "nosniff");
-    c.set("principal", await authenticate(services, c.req.header("authorization")));
+    const principal = await authenticate(services, c.req.header("authorization"));
+    c.set("caller", { ...services, principal, signal: c.req.raw.signal });
     await next();
   });
-  for (const add of [
-    taskRoutes,
-    eventRoutes,
-    pendingRoutes,
-    fileRoutes,
-    toolRoutes,
-    workflowRoutes,
-    keyRoutes,
-    exportRoutes,
-  ])
-    add(api);
-  consoleRoutes(app, services, consoleSource);
+  for (const add of [taskRoutes, eventRoutes, fileRoutes, workflowRoutes, keyRoutes]) add(api);
+  consoleRoutes(app, services.blobs, consoleSource);
   app.get("/healthz", (c) => c.json({ ok: true }));
   app.get("/openapi.json", (c) => c.json(openApiDocument(api.specs)));
 

@@ -1,14 +1,14 @@
 import { gunzipSync } from "node:zlib";
 import type { Hono } from "hono";
 import { accepts } from "hono/accepts";
-import type { Services } from "../../shared/runtime/services.ts";
+import type { BlobStore } from "../../shared/store/blobs.ts";
 import type { Env } from "./route-spec.ts";
 
 /** By URL path. `gzip` is in base64, so that the whole can be written into a bundle as JSON. */
 export type ConsoleAssets = Record<string, { type: string; gzip: string }>;
 export type ConsoleSource = () => ConsoleAssets | Promise<ConsoleAssets>;
 
-async function contentPolicy({ blobs }: Services): Promise<string> {
+async function contentPolicy(blobs: BlobStore): Promise<string> {
   const signedUrls = new URL(await blobs.downloadUrl("any", "any")).origin;
   return [
     "default-src 'none'",
@@ -23,7 +23,7 @@ async function contentPolicy({ blobs }: Services): Promise<string> {
   ].join("; ");
 }
 
-export function consoleRoutes(app: Hono<Env>, services: Services, source: ConsoleSource): void {
+export function consoleRoutes(app: Hono<Env>, blobs: BlobStore, source: ConsoleSource): void {
   app.on("GET", ["/", "/assets/:name"], async (c) => {
     const asset = (await source())[c.req.path];
     if (!asset) return c.notFound();
@@ -37,7 +37,7 @@ export function consoleRoutes(app: Hono<Env>, services: Services, source: Consol
       vary: "accept-encoding",
       "x-content-type-options": "nosniff",
       ...(zipped && { "content-encoding": "gzip" }),
-      ...(isPage && { "content-security-policy": await contentPolicy(services), "referrer-policy": "no-referrer" }),
+      ...(isPage && { "content-security-policy": await contentPolicy(blobs), "referrer-policy": "no-referrer" }),
     });
   });
 }

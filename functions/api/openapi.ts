@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { eventSchemas } from "../../shared/task/schema.ts";
 import { errorReplySchema } from "../../shared/views/api-schemas.ts";
-import type { RouteSpec } from "./route-spec.ts";
+import type { ListedRoute } from "./route-spec.ts";
 
 type Described = Record<string, unknown>;
 
@@ -14,7 +14,7 @@ function asJson(schema: unknown): Described {
   return { "application/json": { schema } };
 }
 
-function operationOf({ path, summary, query, body, headers = [], takesBytes, reply }: RouteSpec): Described {
+function operationOf({ path, summary, query, body, headers = [], takesBytes, reply }: ListedRoute): Described {
   const queried = query && schemaOf(query, "input");
   const text = { type: "string" };
   const content = takesBytes ? { "application/octet-stream": {} } : body && asJson(schemaOf(body, "input"));
@@ -41,11 +41,11 @@ function operationOf({ path, summary, query, body, headers = [], takesBytes, rep
   };
 }
 
-export function openApiDocument(specs: RouteSpec[]): Described {
+export function openApiDocument(specs: ListedRoute[]): Described {
   const paths: Record<string, Described> = {};
   for (const spec of specs) {
     const path = spec.path.replace(/:(\w+)/g, "{$1}");
-    paths[path] = { ...paths[path], [spec.method]: operationOf(spec) };
+    paths[path] = { ...paths[path], [spec.method.toLowerCase()]: operationOf(spec) };
   }
   const events = Object.entries(eventSchemas).map(([name, schema]) => [`Event_${name}`, schemaOf(schema, "output")]);
   return {

@@ -1,7 +1,6 @@
 import type { Context, Hono } from "hono";
 import type * as z from "zod";
-import type { Services } from "../../shared/runtime/services.ts";
-import type { Principal } from "../../shared/service/submit.ts";
+import type { Caller } from "../../shared/service/caller.ts";
 import { refuseDeepJson } from "../../shared/task/request.ts";
 import { ErrandError, messageOf } from "../../shared/util/errors.ts";
 import { parseExactJson } from "../../shared/util/json.ts";
@@ -9,12 +8,13 @@ import { LIMITS } from "../../shared/util/limits.ts";
 import { readWithin } from "../../shared/util/read-within.ts";
 import { parseOrThrow } from "../../shared/util/validation.ts";
 
-export type Env = { Variables: { principal: Principal } };
+export type Env = { Variables: { caller: Caller } };
+
+type Endpoint = `${"GET" | "POST" | "PUT" | "DELETE"} /${string}`;
+export type ListedRoute = RouteSpec & { method: string; path: string };
 
 /** One description of a route gives its validation, its types and its part of the OpenAPI document. */
-export type RouteSpec<Query = unknown, Body = unknown, Reply = unknown> = {
-  method: "get" | "post" | "put" | "delete";
-  path: string;
+type RouteSpec<Query = unknown, Body = unknown, Reply = unknown> = {
   summary: string;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
@@ -25,46 +25,38 @@ export type RouteSpec<Query = unknown, Body = unknown, Reply = unknown> = {
   reply: z.ZodType<Reply> | string;
 };
 
-export type Request<Query, Body> = {
-  c: Context<Env>;
-  principal: Principal;
-  param(name: string): string;
-  query: Query;
-  body: Body;
-};
+type Request<Query, Body> = { c: Context<Env>; caller: Caller; param(name: string): string; query: Query; body: Body };
 
 export type Api = {
-  services: Services;
-  specs: RouteSpec[];
+  services: Pick<Caller, "manifest" | "clock">;
+  specs: ListedRoute[];
   route<Query, Body, Reply>(
+    endpoint: Endpoint,
     spec: RouteSpec<Query, Body, Reply>,
     handle: (request: Request<Query, Body>) => Promise<NoInfer<Reply> | Response>,
   ): void;
 };
 
-export function createApi(app: Hono<Env>, services: Services): Api {
-  const specs: RouteSpec[] = [];
+export function createApi(app: Hono<Env>, services: Api["services"]): Api {
+  const specs: ListedRoute[] = [];
   return {
     services,
     specs,
-    route(spec, handle) {
-      specs.push(spec);
-      app.on(spec.method, spec.path, async (c) => {
+    route(endpoint, spec, handle) {
+      const [method, path] = endpoint.split(" ") as [string, string];
+      specs.push({ ...spec, method, path });
+      app.on(method, path, async (c) => {
         const query = spec.query && parseOrThrow(spec.query, c.req.query(), "bad_request", "The query is not valid");
         const body = spec.body && parseOrThrow(spec.body, await readJson(c), "bad_request", "The request is not valid");
         const param = (name: string): string => c.req.param(name) as string;
-        const reply = await handle({
-          c,
-          principal: c.get("principal"),
-          param,
-          query: query as never,
-          body: body as never,
-        });
+        const reply = await handle({ c, caller: c.get("caller"), param, query: query as never, body: body as never });
         return reply instanceof Response ? reply : c.json(reply as object);
       });
     },
   };
 }
+
+export const deleted = (): { deleted: true } => ({ deleted: true });
 
 /** A declared length past the limit is refused before any of the body is read. */
 export async function readBody(c: Context, limit: number, refusal: string): Promise<Buffer> {

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { closeRun, conclude, momentOf } from "../../shared/runtime/conclude.ts";
 import { executionStatus, startExecution, wake } from "../../shared/runtime/executions.ts";
-import type { Services } from "../../shared/runtime/services.ts";
+import type { RunServices } from "../../shared/runtime/services.ts";
 import { applyApprovers, reassignItems } from "../../shared/service/approvers.ts";
 import { deleteTask, purgeTask, stopTask } from "../../shared/service/control.ts";
 import { Journal } from "../../shared/store/journal.ts";
@@ -35,7 +35,7 @@ const EXECUTION_DIED: Ending = {
 };
 
 /** Finds the tasks that nobody is running, and deletes those past their retention. */
-export async function sweep(services: Services, everything: boolean): Promise<void> {
+export async function sweep(services: RunServices, everything: boolean): Promise<void> {
   const now = services.clock.now();
   const limit = pLimit(AT_ONCE);
   const each = <T extends { taskId: string }>(
@@ -77,7 +77,7 @@ function isDue(ageMs: number): boolean {
   return minutes < 60 || minutes % 15 === 0;
 }
 
-async function tendRun(services: Services, item: Item<OpenRun>): Promise<void> {
+async function tendRun(services: RunServices, item: Item<OpenRun>): Promise<void> {
   const { taskId, run, since } = item.data;
   const journal = await Journal.open(services, taskId);
   if (!journal) await purgeTask(services, taskId);
@@ -87,7 +87,7 @@ async function tendRun(services: Services, item: Item<OpenRun>): Promise<void> {
 }
 
 /** Makes a task and its execution agree. */
-export async function tendTask(services: Services, journal: Journal): Promise<void> {
+export async function tendTask(services: RunServices, journal: Journal): Promise<void> {
   const { state } = journal;
   if (state.finished) return closeRun(services, journal);
   const { run } = state;

@@ -3,10 +3,11 @@ import { shortlistFor } from "../../shared/prompt/shortlist.ts";
 import { momentOf } from "../../shared/runtime/conclude.ts";
 import { type HandlerContext, MOST_HOPS, stateHandler } from "../../shared/runtime/context.ts";
 import { executionUrl, runOfExecution, wake } from "../../shared/runtime/executions.ts";
-import type { Services } from "../../shared/runtime/services.ts";
+import type { RunServices, Services } from "../../shared/runtime/services.ts";
 import type { StateHandler, StateInput } from "../../shared/runtime/state-input.ts";
 import { openNextRun } from "../../shared/service/control.ts";
 import { expireOverdue } from "../../shared/service/decisions.ts";
+import { ADMIN } from "../../shared/service/principal.ts";
 import { admitTask } from "../../shared/service/submit.ts";
 import type { Journal } from "../../shared/store/journal.ts";
 import { isLeased, next } from "../../shared/task/next.ts";
@@ -30,13 +31,13 @@ export function createHandler(services: Services): StateHandler {
 
 /** An execution that was started straight on the state machine brings its task with it. */
 async function admitDirect(
-  services: Services,
+  services: RunServices,
   { execution, state }: StateInput,
   id: string,
 ): Promise<Journal | undefined> {
   if (!runOfExecution(execution).direct) return undefined;
   try {
-    return await admitTask(services, { user: "admin" }, parseTaskRequest(state), { id, execution });
+    return await admitTask(services, ADMIN, parseTaskRequest(state), { id, execution });
   } catch (error) {
     throw error instanceof ErrandError && !error.retryable ? new ErrandError("refused", messageOf(error)) : error;
   }
@@ -53,7 +54,8 @@ async function resume(ctx: HandlerContext): Promise<void> {
     const moment = momentOf(services);
     // An Execute that still holds the task may be writing an agent's round, and its time is still being counted.
     if (isLeased(state, moment) && state.routed) return crash ? [{ type: "interrupted", error: crash }] : [];
-    const records: TaskRecord[] = [{ type: "routed", executionUrl: executionUrl(services, state), shortlist }];
+    const url = services.isLocal ? undefined : executionUrl(services, state);
+    const records: TaskRecord[] = [{ type: "routed", executionUrl: url, shortlist }];
     const lostLease = state.lease && !isLeased(state, moment);
     if (lostLease) records.push({ type: "released" });
     const error =

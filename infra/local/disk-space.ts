@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Services } from "../../shared/runtime/services.ts";
+import type { Stores } from "../../shared/store/stores.ts";
 import { ErrandError, failureOf } from "../../shared/util/errors.ts";
+import type { Log } from "../../shared/util/log.ts";
 
 const RETRY_MS = 500;
 /** LevelDB gives only the system's words, and no code. */
@@ -23,11 +24,11 @@ export type WritePolicy = <T>(write: () => Promise<T>) => Promise<T>;
 /** A request is refused when the disk is full. A task waits, as what it holds may be the result of a write. */
 export class DiskSpace {
   readonly #folder: string;
-  readonly #log: Services["log"];
+  readonly #log: Log;
   readonly #waiting = new Set<Promise<unknown>>();
   readonly #closed = new AbortController();
 
-  constructor(folder: string, log: Services["log"]) {
+  constructor(folder: string, log: Log) {
     this.#folder = folder;
     this.#log = log;
   }
@@ -75,8 +76,8 @@ export class DiskSpace {
 /** The table and the blobs, with each write under the policy. */
 export function storesUnder(
   policy: WritePolicy,
-  { table, blobs }: Pick<Services, "table" | "blobs">,
-): Pick<Services, "table" | "blobs"> {
+  { table, blobs }: Pick<Stores, "table" | "blobs">,
+): Pick<Stores, "table" | "blobs"> {
   const { client } = table;
   const send = (...args: Parameters<typeof client.send>): Promise<unknown> => policy(async () => client.send(...args));
   return {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { ExecutionAbortedError, type StateMachineDefinition } from "aws-local-stepfunctions";
-import type { Services } from "../../shared/runtime/services.ts";
 import { messageOf } from "../../shared/util/errors.ts";
+import type { Log } from "../../shared/util/log.ts";
 import { ACCOUNT, EXECUTION_ARN_PREFIX, MACHINE_ARN, REGION } from "./arns.ts";
 import type { DataFolder } from "./data-folder.ts";
 import type { DiskSpace } from "./disk-space.ts";
@@ -28,7 +28,7 @@ export type ExecutionOptions = {
   invoke: Invoke;
   /** Takes the event that EventBridge would send when an execution fails or is stopped. */
   onStatusChange(event: unknown): void;
-  log: Services["log"];
+  log: Log;
 };
 
 function parseData(json: string, errorName: string): unknown {

@@ -1,8 +1,9 @@
-import { authenticate, requireAdmin } from "../../functions/api/keys.ts";
 import { createHandler } from "../../functions/events/handler.ts";
 import type { Fired } from "../../functions/events/triggers/fire.ts";
 import { urlOf } from "../../shared/config/triggers.ts";
 import type { Services } from "../../shared/runtime/services.ts";
+import { authenticate } from "../../shared/service/keys.ts";
+import { requireAdmin } from "../../shared/service/principal.ts";
 import type { ReadObject } from "../../shared/store/objects.ts";
 import { failureOf } from "../../shared/util/errors.ts";
 import { parseExactJson } from "../../shared/util/json.ts";
@@ -17,7 +18,7 @@ export function withFireRoute(services: Services, api: Serve): Serve {
   return async (request) => {
     if (request.method !== "POST" || new URL(request.url).pathname !== "/local/events") return api(request);
     try {
-      requireAdmin(await authenticate(services, request.headers.get("authorization") ?? undefined), "fire triggers");
+      requireAdmin(await authenticate(services, request.headers.get("authorization")), "fire triggers");
       return Response.json({ fired: await fireForm(services, await request.formData()) });
     } catch (cause) {
       const error = failureOf(cause);

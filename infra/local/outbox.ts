@@ -1,16 +1,16 @@
 import type { Manifest } from "../../shared/config/manifest.ts";
 import { closeRun } from "../../shared/runtime/conclude.ts";
 import { OUTBOX } from "../../shared/runtime/outbox.ts";
-import type { Services } from "../../shared/runtime/services.ts";
+import type { RunServices } from "../../shared/runtime/services.ts";
 import { Journal } from "../../shared/store/journal.ts";
 import { type Key, listItems } from "../../shared/store/table.ts";
 import { OPEN_RUNS, type OpenRun } from "../../shared/store/task-index.ts";
 
 export type LocalOutbox = {
   /** Undefined when the config has nobody to tell. */
-  for(manifest: Manifest): Services["outbox"];
+  for(manifest: Manifest): RunServices["outbox"];
   /** Lets the news of a task that has just ended go out before the stack closes. */
-  drain(services: Services): Promise<void>;
+  drain(services: RunServices): Promise<void>;
 };
 
 /** Stands in for the table's stream, which on AWS brings each new reminder to the events function. */

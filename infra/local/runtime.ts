@@ -130,7 +130,7 @@ export async function startRuntime(options: RuntimeOptions, first: Deployment): 
     const url = await listen(server, options.port);
     cleanUps.push(() => shut(server));
     const blobs = folderBlobs(join(folder.path, BLOBS_FOLDER), url, clock);
-    const boot = randomUUID();
+    const leaseEpoch = randomUUID();
     const outbox = localOutbox(sendEvent);
 
     function deploy({ manifest, createHandlers }: Deployment): void {
@@ -143,7 +143,8 @@ export async function startRuntime(options: RuntimeOptions, first: Deployment): 
         secrets,
         clock,
         defaultModel,
-        boot,
+        leaseEpoch,
+        isLocal: true,
         log,
         readObject: localObjects(env),
         consoleUrl: url,

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { SFNClient } from "@aws-sdk/client-sfn";
 import * as z from "zod";
-import type { Services } from "../../shared/runtime/services.ts";
+import type { MachineServices } from "../../shared/runtime/services.ts";
 import { describeIssues } from "../../shared/util/validation.ts";
 import { MACHINE_ARN } from "./arns.ts";
 import { type Credentials, serveAwsEndpoint } from "./aws-endpoint.ts";
@@ -55,7 +55,7 @@ async function perform(executions: Executions, target: unknown, body: unknown): 
 export async function startStepFunctions(
   options: ExecutionOptions,
   credentials: Credentials,
-): Promise<Services["machine"] & { close(): Promise<void> }> {
+): Promise<MachineServices["machine"] & { close(): Promise<void> }> {
   const executions = new Executions(options);
   const server = createServer(async (request, response) => {
     try {

@@ -2,16 +2,16 @@ import { Logger } from "@aws-lambda-powertools/logger";
 import type { Tracer } from "@aws-lambda-powertools/tracer";
 import type { Context } from "aws-lambda";
 import { runOfExecution } from "../runtime/executions.ts";
-import type { Services } from "../runtime/services.ts";
 import { stateInputSchema } from "../runtime/state-input.ts";
 import { messageOf } from "../util/errors.ts";
+import type { Log } from "../util/log.ts";
 
 type Handler = (event: unknown, context: Context) => Promise<unknown>;
 
 const logger = new Logger({ serviceName: "errand" });
 let tracer: Tracer | undefined;
 
-export const log: Services["log"] = (level, message, facts = {}) => logger[level](message, facts);
+export const log: Log = (level, message, facts = {}) => logger[level](message, facts);
 
 /** Puts the request and the task on each log line, and the task on the trace. No payload goes to either. */
 export function observed(name: string, handler: Handler): Handler {

@@ -28,13 +28,14 @@ function deadlines(socketTimeout: number): { requestHandler: { connectionTimeout
   return { requestHandler: { connectionTimeout: 3000, socketTimeout } };
 }
 
+function once<T>(load: () => Promise<T>): () => Promise<T> {
+  let loaded: Promise<T> | undefined;
+  return () => (loaded ??= load());
+}
+
 /** Most invocations touch no blob, and need not wait for S3's SDK to load. */
 function lazyBlobs(bucket: string): BlobStore {
-  let loaded: Promise<BlobStore> | undefined;
-  function store(): Promise<BlobStore> {
-    loaded ??= import("../store/s3-blobs.ts").then(({ s3Blobs }) => s3Blobs(bucket, deadlines(30_000)));
-    return loaded;
-  }
+  const store = once(async () => (await import("../store/s3-blobs.ts")).s3Blobs(bucket, deadlines(30_000)));
   return {
     put: async (key, content) => (await store()).put(key, content),
     get: async (key) => (await store()).get(key),
@@ -46,16 +47,9 @@ function lazyBlobs(bucket: string): BlobStore {
 }
 
 /** Only the events function uses these. */
-function lazyOutlets({
-  ERRAND_MACHINE: machineArn,
-  ERRAND_DEAD_LETTERS: deadLetterUrl,
-}: LambdaEnvironment): AwsOutlets {
-  let loaded: Promise<AwsOutlets> | undefined;
-  function outlets(): Promise<AwsOutlets> {
-    const settings = { machineArn, deadLetterUrl, clientConfig: deadlines(5000) };
-    loaded ??= import("./outlets.ts").then(({ awsOutlets }) => awsOutlets(settings));
-    return loaded;
-  }
+function lazyOutlets(machineArn: string, deadLetterUrl?: string): AwsOutlets {
+  const settings = { machineArn, deadLetterUrl, clientConfig: deadlines(5000) };
+  const outlets = once(async () => (await import("./outlets.ts")).awsOutlets(settings));
   return {
     putEvent: async (notice, signal) => (await outlets()).putEvent(notice, signal),
     putMetrics: async (counts, taskId) => (await outlets()).putMetrics(counts, taskId),
@@ -89,7 +83,7 @@ export function awsServices(manifest: Manifest): Services {
       (await import("../store/objects.ts")).s3Objects({ ...deadlines(30_000), followRegionRedirects: true })(object),
     consoleUrl: env.ERRAND_CONSOLE_URL,
     outbox: {},
-    aws: lazyOutlets(env),
+    aws: lazyOutlets(env.ERRAND_MACHINE, env.ERRAND_DEAD_LETTERS),
     log,
   };
 }

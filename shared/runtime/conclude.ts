@@ -10,14 +10,14 @@ import { goalOf, type TaskState } from "../task/state.ts";
 import type { Json } from "../util/json.ts";
 import { turnOf } from "./conversation.ts";
 import { reminderAfter } from "./outbox.ts";
-import type { Services } from "./services.ts";
+import type { RunServices } from "./services.ts";
 
-export function momentOf({ clock, boot }: Services): Moment {
-  return { now: clock.now(), boot };
+export function momentOf({ clock, leaseEpoch }: Pick<RunServices, "clock" | "leaseEpoch">): Moment {
+  return { now: clock.now(), leaseEpoch };
 }
 
 /** Makes the moves that need only a record, so that they cost no further state. */
-export async function conclude(services: Services, journal: Journal): Promise<void> {
+export async function conclude(services: RunServices, journal: Journal): Promise<void> {
   const { run } = journal.state;
   const records = await journal.append((state) =>
     state.run === run ? recordsFor(next(state, momentOf(services)), state) : [],
@@ -46,7 +46,7 @@ function recordsFor(move: Move, state: TaskState): TaskRecord[] {
 }
 
 /** Indexes a finished task, and has its end announced. The sweep repeats this until the open run is gone. */
-export async function closeRun(services: Services, journal: Journal): Promise<void> {
+export async function closeRun(services: RunServices, journal: Journal): Promise<void> {
   const { table } = services;
   const { state } = journal;
   const { finished, run } = state;

@@ -131,7 +131,7 @@ function createContext(
   };
 }
 
-export function logAlert({ log }: Services, state: TaskState, { code, message }: Failure): void {
+export function logAlert({ log }: Pick<Services, "log">, state: TaskState, { code, message }: Failure): void {
   log("error", "Alert", { taskId: state.task.id, code, error: maskerOf(state).text(message) });
 }
 

@@ -1,4 +1,5 @@
 import { Journal } from "../store/journal.ts";
+import type { Stores } from "../store/stores.ts";
 import { listItems, type Range } from "../store/table.ts";
 import { type ConversationEntry, conversationTasks, creationOrder, type Turn } from "../store/task-index.ts";
 import { loadValue } from "../store/values.ts";
@@ -6,7 +7,6 @@ import { finalStep, goalOf, type TaskState } from "../task/state.ts";
 import type { Json } from "../util/json.ts";
 import { asText, clip } from "../util/text.ts";
 import { describeCalls } from "../views/describe-calls.ts";
-import type { Services } from "./services.ts";
 import { ownTableLoads, withLoads } from "./table-loads.ts";
 import { masksOf } from "./turn-credentials.ts";
 
@@ -14,25 +14,25 @@ const MOST_TURNS = 200;
 const MOST_TURN_LENGTH = 20_000;
 
 /** The earlier tasks of the conversation, oldest first. */
-export async function earlierTurns(services: Services, state: TaskState): Promise<Turn[]> {
+export async function earlierTurns(stores: Stores, state: TaskState): Promise<Turn[]> {
   if (state.task.request.conversationId === undefined) return [];
-  return (await readTurns(services, state, { before: creationOrder(state), newestFirst: true })).reverse();
+  return (await readTurns(stores, state, { before: creationOrder(state), newestFirst: true })).reverse();
 }
 
 /** The tasks that followed this one before it was retried, which may have done what it has left to do. */
-export async function laterTurns(services: Services, state: TaskState): Promise<Turn[]> {
-  return state.retriedInRun === 1 ? [] : readTurns(services, state, { after: creationOrder(state) });
+export async function laterTurns(stores: Stores, state: TaskState): Promise<Turn[]> {
+  return state.retriedInRun === 1 ? [] : readTurns(stores, state, { after: creationOrder(state) });
 }
 
-async function readTurns(services: Services, { task }: TaskState, range: Range): Promise<Turn[]> {
+async function readTurns(stores: Stores, { task }: TaskState, range: Range): Promise<Turn[]> {
   const conversation = conversationTasks(task.user, task.conversationId);
-  const items = await listItems<ConversationEntry>(services.table, conversation, range, MOST_TURNS);
+  const items = await listItems<ConversationEntry>(stores.table, conversation, range, MOST_TURNS);
   const turns = await Promise.all(
     items.map(async ({ data }) => {
-      const stored = data.turn && (await loadValue<Partial<Turn>>(services.blobs, data.turn));
+      const stored = data.turn && (await loadValue<Partial<Turn>>(stores.blobs, data.turn));
       if (stored?.writes) return stored as Turn;
       // The task has not ended, or its turn was stored without its calls.
-      const journal = await Journal.open(services, data.taskId);
+      const journal = await Journal.open(stores, data.taskId);
       return journal && turnOf(journal);
     }),
   );

@@ -3,8 +3,9 @@ import { maskerOf } from "../task/masker.ts";
 import { goalOf, type TaskState } from "../task/state.ts";
 import { messageOf } from "../util/errors.ts";
 import { fingerprint } from "../util/json.ts";
+import type { Log } from "../util/log.ts";
 import { clip } from "../util/text.ts";
-import type { Services } from "./services.ts";
+import type { MachineServices } from "./services.ts";
 
 const DEAD_TOKEN = ["TaskTimedOut", "TaskDoesNotExist", "InvalidToken"];
 
@@ -24,18 +25,17 @@ function executionName({ task, run }: TaskState): string {
   return run === 1 && task.execution ? task.execution : `${task.id}-${run}`;
 }
 
-function executionArn({ machine }: Services, state: TaskState): string {
+function executionArn({ machine }: MachineServices, state: TaskState): string {
   return `${machine.arn.replace(":stateMachine:", ":execution:")}:${executionName(state)}`;
 }
 
-export function executionUrl(services: Services, state: TaskState): string | undefined {
-  if (services.boot) return undefined;
+export function executionUrl(services: MachineServices, state: TaskState): string {
   const region = services.machine.arn.split(":")[3];
   return `https://${region}.console.aws.amazon.com/states/home?region=${region}#/v2/executions/details/${executionArn(services, state)}`;
 }
 
 /** Safe to repeat: a run has one name, and a name one execution. */
-export async function startExecution({ machine }: Services, state: TaskState): Promise<void> {
+export async function startExecution({ machine }: MachineServices, state: TaskState): Promise<void> {
   const { id } = state.task;
   const input = JSON.stringify({ taskId: id, goal: clip(maskerOf(state).text(goalOf(state.task)), 500) });
   await ignoring(
@@ -45,7 +45,7 @@ export async function startExecution({ machine }: Services, state: TaskState): P
 }
 
 /** For a run that the sweep already knows of, and so will start if this fails. */
-export async function ensureExecution(services: Services, state: TaskState): Promise<void> {
+export async function ensureExecution(services: MachineServices & { log: Log }, state: TaskState): Promise<void> {
   await startExecution(services, state).catch((error: unknown) =>
     services.log("warn", "The execution did not start, and is left to the sweep", {
       taskId: state.task.id,
@@ -55,13 +55,13 @@ export async function ensureExecution(services: Services, state: TaskState): Pro
 }
 
 /** Undefined when the current run has no execution. */
-export async function executionStatus(services: Services, state: TaskState): Promise<string | undefined> {
+export async function executionStatus(services: MachineServices, state: TaskState): Promise<string | undefined> {
   const command = new DescribeExecutionCommand({ executionArn: executionArn(services, state) });
   return (await ignoring(["ExecutionDoesNotExist"], services.machine.client.send(command)))?.status;
 }
 
 /** Ends the execution's wait for a person. Safe to repeat, and when it is not waiting. */
-export async function wake({ machine }: Services, { tokens }: Pick<TaskState, "tokens">): Promise<void> {
+export async function wake({ machine }: MachineServices, { tokens }: Pick<TaskState, "tokens">): Promise<void> {
   await Promise.all(
     tokens.map((taskToken) =>
       ignoring(DEAD_TOKEN, machine.client.send(new SendTaskSuccessCommand({ taskToken, output: "{}" }))),

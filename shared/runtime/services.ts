@@ -3,6 +3,7 @@ import type { Manifest } from "../config/manifest.ts";
 import type { SecretSource } from "../config/secrets.ts";
 import type { BlobStore } from "../store/blobs.ts";
 import type { ReadObject } from "../store/objects.ts";
+import type { Stores } from "../store/stores.ts";
 import type { Key, Table } from "../store/table.ts";
 import type { Clock } from "../util/clock.ts";
 import type { Log } from "../util/log.ts";
@@ -25,8 +26,9 @@ export type Services = {
   clock: Clock;
   /** `ERRAND_MODEL` and `OPENAI_BASE_URL`. */
   defaultModel: { model?: string; baseUrl?: string };
-  /** Set by the local stack alone. A lease taken under another boot is void, as its process is dead. */
-  boot?: string;
+  /** Set where one process runs every function. A lease taken in another epoch is void, as its process is dead. */
+  leaseEpoch?: string;
+  isLocal?: boolean;
   readObject: ReadObject;
   /** For the links in events and emails. */
   consoleUrl?: string;
@@ -36,6 +38,13 @@ export type Services = {
   aws?: AwsOutlets;
   log: Log;
 };
+
+export type MachineServices = Pick<Services, "machine">;
+export type OutboxServices = Pick<Services, "table" | "clock" | "outbox" | "consoleUrl" | "log">;
+/** What it takes to start, move on and end a task. It has no model, and sends nothing out. */
+export type RunServices = Stores & MachineServices & OutboxServices & Pick<Services, "manifest" | "leaseEpoch">;
+export type TriggerServices = RunServices & Pick<Services, "readObject" | "aws">;
+export type DeliveryServices = Stores & Pick<Services, "manifest" | "consoleUrl" | "isLocal" | "aws" | "log">;
 
 /** The part of Lambda's context that handlers use. */
 export type LambdaContext = { getRemainingTimeInMillis(): number };

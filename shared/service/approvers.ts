@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { Manifest } from "../config/manifest.ts";
 import { announceNow, reminderBefore } from "../runtime/outbox.ts";
-import type { Services } from "../runtime/services.ts";
+import type { RunServices } from "../runtime/services.ts";
 import { Journal } from "../store/journal.ts";
 import { getItem, listItems, putItem, writeItems } from "../store/table.ts";
 import { inboxItem, OPEN_RUNS, type OpenRun } from "../store/task-index.ts";
@@ -14,7 +14,7 @@ type Subject = Pick<PendingOpening, "kind" | "stepId">;
 
 /** Holds a hash of the `approvers` that every waiting item has been brought into line with. */
 const APPLIED = { pk: "APPROVERS", sk: "APPLIED" };
-const JOURNALS_AT_ONCE = 20;
+export const JOURNALS_AT_ONCE = 20;
 
 /** The users whom the config names for an item, if it names any. */
 export function namedApprovers(
@@ -33,7 +33,7 @@ export function decidersOf(manifest: Manifest, state: TaskState, subject: Subjec
 
 /** Records an item once its deciders' inboxes point to it: a pointer that leads nowhere is harmless, a missing one is not. */
 export async function recordItems(
-  services: Services,
+  services: RunServices,
   journal: Journal,
   deciders: string[],
   decide: Parameters<Journal["append"]>[0],
@@ -46,7 +46,7 @@ export async function recordItems(
 }
 
 /** Hands a task's waiting items to whomever today's config names. */
-export async function reassignItems(services: Services, journal: Journal): Promise<void> {
+export async function reassignItems(services: RunServices, journal: Journal): Promise<void> {
   const moved = (state: TaskState): PendingState[] =>
     [...state.pending.values()].flatMap((pending) => {
       const waitingFor = decidersOf(services.manifest, state, pending);
@@ -60,14 +60,19 @@ export async function reassignItems(services: Services, journal: Journal): Promi
   );
 }
 
-/** Does that for every open task, once for each change to `approvers`, so that a new approver's inbox is whole. */
-export async function applyApprovers(services: Services): Promise<void> {
+export async function openReassigned(services: RunServices, taskId: string): Promise<Journal | undefined> {
+  const journal = await Journal.open(services, taskId);
+  if (journal) await reassignItems(services, journal);
+  return journal;
+}
+
+/** Reassigns every open task's items, once for each change to `approvers`, so that a new approver's inbox is whole. */
+export async function applyApprovers(services: RunServices): Promise<void> {
   const { table, manifest } = services;
   const current = fingerprint(manifest.approvers);
   if ((await getItem<string>(table, APPLIED)) === current) return;
-  await pLimit(JOURNALS_AT_ONCE).map(await listItems<OpenRun>(table, OPEN_RUNS), async ({ data }) => {
-    const journal = await Journal.open(services, data.taskId);
-    if (journal) await reassignItems(services, journal);
-  });
+  const open = await listItems<OpenRun>(table, OPEN_RUNS);
+  // Nothing is given back, so that the journals are not all held at once.
+  await pLimit(JOURNALS_AT_ONCE).map(open, async ({ data }) => void (await openReassigned(services, data.taskId)));
   await putItem(table, { ...APPLIED, data: current });
 }

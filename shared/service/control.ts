@@ -1,22 +1,25 @@
 import { conclude } from "../runtime/conclude.ts";
 import { ensureExecution, wake } from "../runtime/executions.ts";
 import { reminderOfDeletion } from "../runtime/outbox.ts";
-import type { Services } from "../runtime/services.ts";
+import type { RunServices } from "../runtime/services.ts";
 import { releaseFile } from "../store/files.ts";
 import type { Journal } from "../store/journal.ts";
 import { deletePages } from "../store/journal-pages.ts";
+import type { Stores } from "../store/stores.ts";
 import { putItem, writeItems } from "../store/table.ts";
 import { conversationItem, endedItem, inboxItemsSoFar, listingItem, openRunItem } from "../store/task-index.ts";
 import { taskBlobs } from "../store/values.ts";
-import { writesInEffect } from "../task/fold-retry.ts";
 import type { Ending, Retry } from "../task/records.ts";
-import type { Budget } from "../task/schema.ts";
 import type { TaskState } from "../task/state.ts";
 import { ErrandError } from "../util/errors.ts";
 import { releaseKey } from "./idempotency.ts";
 
 /** Blocks new calls at once. If Execute is at work, it finishes the task when its running writes have ended. */
-export async function stopTask(services: Services, journal: Journal, ending: Ending & { by?: string }): Promise<void> {
+export async function stopTask(
+  services: RunServices,
+  journal: Journal,
+  ending: Ending & { by?: string },
+): Promise<void> {
   const { run } = journal.state;
   // A person stops the task, even if it has just moved to a new execution. The sweep speaks only of the one that it saw.
   const isStale = (state: TaskState): boolean => (ending.by ? state.retriedInRun : state.run) > run;
@@ -27,49 +30,8 @@ export async function stopTask(services: Services, journal: Journal, ending: End
   await wake(services, journal.state);
 }
 
-export function cancelTask(services: Services, journal: Journal, by: string): Promise<void> {
-  return stopTask(services, journal, {
-    status: "cancelled",
-    error: { code: "cancelled", message: `Cancelled by ${by}.` },
-    by,
-  });
-}
-
-export async function retryTask(
-  services: Services,
-  journal: Journal,
-  by: string,
-  limits: Partial<Budget> = {},
-): Promise<void> {
-  const { finished, budget } = journal.state;
-  if (!finished || finished.status === "succeeded") {
-    throw new ErrandError(
-      "conflict",
-      `Only a failed or cancelled task can be retried, and this one ${finished ? "succeeded" : "has not ended"}.`,
-    );
-  }
-  if (journal.state.task.unfit) {
-    throw new ErrandError(
-      "conflict",
-      "This task never got its inputs, so it cannot be carried on. Delete it, and send its trigger's event again.",
-    );
-  }
-  // A cancel may have died before it ended the last execution's wait, and the new run forgets those tokens.
-  await wake(services, journal.state);
-  await openNextRun(services, journal, {
-    by,
-    budget: { ...budget, ...limits },
-    afterWrites: writesInEffect(journal.state),
-  });
-  await writeItems(
-    services.table,
-    [listingItem(journal.state), conversationItem(journal.state)],
-    [endedItem(journal.taskId, finished.at)],
-  );
-}
-
 /** Carries the task on under a new execution. Handlers of earlier runs then do nothing more. */
-export async function openNextRun(services: Services, journal: Journal, retry?: Retry): Promise<void> {
+export async function openNextRun(services: RunServices, journal: Journal, retry?: Retry): Promise<void> {
   const { run } = journal.state;
   await putItem(services.table, openRunItem(journal.taskId, run + 1, services.clock.now()));
   await journal.append((state) =>
@@ -78,7 +40,7 @@ export async function openNextRun(services: Services, journal: Journal, retry?: 
   await ensureExecution(services, journal.state);
 }
 
-export async function deleteTask(services: Services, journal: Journal): Promise<void> {
+export async function deleteTask(services: RunServices, journal: Journal): Promise<void> {
   const { state, taskId } = journal;
   if (!state.finished) throw new ErrandError("conflict", "The task has not ended. Cancel it first.");
   // Should this stop half-way, the sweep finds an open run with no journal, and purges the rest.
@@ -94,7 +56,7 @@ export async function deleteTask(services: Services, journal: Journal): Promise<
   await writeItems(services.table, [], [listingItem(state), endedItem(taskId, state.finished.at), marker]);
 }
 
-export async function purgeTask(services: Services, taskId: string): Promise<void> {
-  await deletePages(services, taskId);
-  await services.blobs.deleteAll(taskBlobs(taskId));
+export async function purgeTask(stores: Stores, taskId: string): Promise<void> {
+  await deletePages(stores, taskId);
+  await stores.blobs.deleteAll(taskBlobs(taskId));
 }

@@ -1,5 +1,5 @@
 import { wake } from "../runtime/executions.ts";
-import type { Services } from "../runtime/services.ts";
+import type { RunServices } from "../runtime/services.ts";
 import type { Journal } from "../store/journal.ts";
 import type { PendingOpening, Stored, TaskRecord } from "../task/records.ts";
 import { checkCallerPlan, nextRoundNumber, wholeRound } from "../task/rounds.ts";
@@ -21,7 +21,7 @@ const CHOICES: Record<Pending["kind"], DecisionMade["decision"][]> = {
 
 /** Puts something to a person, unless the task has meanwhile moved on so that it is no longer `needed`. */
 export async function openPending(
-  services: Services,
+  services: RunServices,
   journal: Journal,
   opening: Omit<PendingOpening, "id" | "expiresAt" | "waitingFor"> & { id?: string },
   needed: (state: TaskState) => boolean,
@@ -45,7 +45,7 @@ export function describeDenials(decisions: Task["decisions"]): string[] {
 }
 
 export async function decide(
-  services: Services,
+  services: RunServices,
   journal: Journal,
   user: string,
   pendingId: string,

@@ -1,6 +1,6 @@
 import { taskIdFrom } from "../runtime/executions.ts";
-import type { Services } from "../runtime/services.ts";
 import { Journal } from "../store/journal.ts";
+import type { Stores } from "../store/stores.ts";
 import { deleteUnchangedItem, getItem, type Key, putNewItem } from "../store/table.ts";
 import type { Admission } from "../task/records.ts";
 
@@ -16,17 +16,17 @@ function pointer(requestKey: string): Key {
   return { pk: `REQUEST#${requestKey}`, sk: "TASK" };
 }
 
-export async function findTaskByKey(services: Services, requestKey: string): Promise<Journal | undefined> {
+export async function findTaskByKey(stores: Stores, requestKey: string): Promise<Journal | undefined> {
   // A task stored with no pointer has the key itself as its id.
   const [unpointed, id] = await Promise.all([
-    Journal.open(services, requestKey),
-    getItem<string>(services.table, pointer(requestKey)),
+    Journal.open(stores, requestKey),
+    getItem<string>(stores.table, pointer(requestKey)),
   ]);
-  return id === undefined ? unpointed : Journal.open(services, id);
+  return id === undefined ? unpointed : Journal.open(stores, id);
 }
 
 /** The id for the key's task. Requests that race, or that follow one which died, all get the same. */
-export async function claimTaskId({ table, clock }: Services, requestKey: string): Promise<string> {
+export async function claimTaskId({ table, clock }: Stores, requestKey: string): Promise<string> {
   for (;;) {
     const fresh = taskIdFrom(requestKey, String(clock.now()));
     if (await putNewItem(table, { ...pointer(requestKey), data: fresh })) return fresh;
@@ -36,6 +36,6 @@ export async function claimTaskId({ table, clock }: Services, requestKey: string
 }
 
 /** To be done before the journal goes, so that no request is given the id of a deleted task. Safe to repeat. */
-export async function releaseKey({ table }: Services, { id, requestKey }: Admission): Promise<void> {
+export async function releaseKey({ table }: Stores, { id, requestKey }: Admission): Promise<void> {
   if (requestKey !== undefined) await deleteUnchangedItem(table, { ...pointer(requestKey), data: id });
 }

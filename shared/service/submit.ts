@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
-import type { Permission } from "../config/config.ts";
 import type { Manifest } from "../config/manifest.ts";
 import { ensureExecution, taskIdFrom } from "../runtime/executions.ts";
-import type { Services } from "../runtime/services.ts";
+import type { RunServices } from "../runtime/services.ts";
 import { fileUse, findFile } from "../store/files.ts";
 import { Journal } from "../store/journal.ts";
 import { writeItems } from "../store/table.ts";
@@ -15,17 +14,8 @@ import { ErrandError } from "../util/errors.ts";
 import { fingerprint } from "../util/json.ts";
 import { DEFAULT_BUDGET } from "../util/limits.ts";
 import { suggestNames } from "../util/near-names.ts";
-import { underPin } from "./bounds.ts";
 import { claimTaskId, findTaskByKey, requestKeyFrom } from "./idempotency.ts";
-
-/** Who is asking, and the bounds that their key or trigger sets. */
-export type Principal = {
-  user: string;
-  tools?: string[];
-  agent?: string;
-  permissions?: Record<string, Permission>;
-  trigger?: string;
-};
+import { type Principal, underPin } from "./principal.ts";
 
 /** With a `requestKey` and no `id`, the id is claimed only once the request has proved valid. */
 type Identity = Pick<Admission, "execution" | "unfit" | "requestKey"> & { requestHash?: string } & (
@@ -35,7 +25,7 @@ type Identity = Pick<Admission, "execution" | "unfit" | "requestKey"> & { reques
 
 /** Accepts a task and starts it. With the same `idempotencyKey`, a user gets the same task until it is deleted. */
 export async function submitTask(
-  services: Services,
+  services: RunServices,
   principal: Principal,
   request: TaskRequest,
   idempotencyKey?: string,
@@ -51,7 +41,7 @@ export async function submitTask(
 
 /** Stores a task, so that the sweep would find it. Safe to repeat. */
 export async function admitTask(
-  services: Services,
+  services: RunServices,
   principal: Principal,
   request: TaskRequest,
   identity: Identity,
@@ -68,9 +58,9 @@ export async function admitTask(
 }
 
 /** Completes an admission, which may have been cut short once its journal was stored. */
-export async function indexTask(services: Services, { state, taskId }: Journal): Promise<void> {
+export async function indexTask({ table }: Pick<RunServices, "table">, { state, taskId }: Journal): Promise<void> {
   if (!state.routed && !state.finished && state.run === 1) {
-    await writeItems(services.table, [
+    await writeItems(table, [
       openRunItem(taskId, 1, state.createdAt),
       listingItem(state),
       conversationItem(state),
@@ -80,7 +70,7 @@ export async function indexTask(services: Services, { state, taskId }: Journal):
 }
 
 async function createJournal(
-  services: Services,
+  services: RunServices,
   principal: Principal,
   given: TaskRequest,
   identity: Identity & Pick<Admission, "requestHash">,
@@ -126,7 +116,7 @@ export function findAgent({ agents }: Manifest, name?: string): Manifest["agents
 }
 
 async function suppliedPlan(
-  services: Services,
+  services: Pick<RunServices, "table" | "manifest">,
   user: string,
   request: TaskRequest,
   toolLists: string[][],

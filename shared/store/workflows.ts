@@ -2,11 +2,11 @@ import type { Manifest, Workflow } from "../config/manifest.ts";
 import { ErrandError } from "../util/errors.ts";
 import { suggestNames } from "../util/near-names.ts";
 import type { Stores } from "./stores.ts";
-import { deleteItem, getItem, type Key, listItems, putItem } from "./table.ts";
+import { getItem, type Key, listItems } from "./table.ts";
 
 type Store = Pick<Stores, "table"> & { manifest: Manifest };
 
-function workflowKey(user: string, name: string): Key {
+export function workflowKey(user: string, name: string): Key {
   return { pk: `WORKFLOWS#${user}`, sk: name };
 }
 
@@ -29,23 +29,6 @@ export async function findWorkflow(store: Store, user: string, name: string): Pr
   throw new ErrandError("unknown_workflow", `There is no workflow called ${name}.${suggestNames(name, names)}`);
 }
 
-export async function saveWorkflow({ table, manifest }: Store, user: string, workflow: Workflow): Promise<void> {
-  refuseConfigName(manifest, workflow.name);
-  await putItem(table, { ...workflowKey(user, workflow.name), data: workflow });
-}
-
-export async function deleteWorkflow({ table, manifest }: Store, user: string, name: string): Promise<void> {
-  refuseConfigName(manifest, name);
-  const key = workflowKey(user, name);
-  if (!(await getItem(table, key))) throw new ErrandError("not_found", `You have no workflow called ${name}.`);
-  await deleteItem(table, key);
-}
-
-function fromConfig(manifest: Manifest, name: string): Workflow | undefined {
+export function fromConfig(manifest: Manifest, name: string): Workflow | undefined {
   return manifest.workflows.find((workflow) => workflow.name === name);
-}
-
-function refuseConfigName(manifest: Manifest, name: string): void {
-  if (fromConfig(manifest, name))
-    throw new ErrandError("conflict", `The workflow ${name} is defined in the config, and can be changed only there.`);
 }

@@ -7,7 +7,7 @@ import { type TaskState, threadOf } from "./state.ts";
 const MOST_INTERRUPTIONS = 8;
 const LEASE_CHECK_MS = 5000;
 
-export type Moment = { now: number; boot?: string };
+export type Moment = { now: number; leaseEpoch?: string };
 
 export type Move =
   | { kind: "route" | "plan" | "execute" | "summarize" | "done" }
@@ -15,8 +15,8 @@ export type Move =
   | { kind: "consult"; error: Failure }
   | ({ kind: "finish" } & Ending);
 
-export function isLeased({ lease }: TaskState, { now, boot }: Moment): boolean {
-  return lease !== undefined && lease.boot === boot && lease.until > now;
+export function isLeased({ lease }: TaskState, { now, leaseEpoch }: Moment): boolean {
+  return lease !== undefined && lease.boot === leaseEpoch && lease.until > now;
 }
 
 /** What happens next to a task. Every function, and the sweep, asks this and nothing else. */

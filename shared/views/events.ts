@@ -4,6 +4,7 @@ import { maskerOf } from "../task/masker.ts";
 import type { Entry } from "../task/records.ts";
 import type { EventBody, TaskEvent } from "../task/schema.ts";
 import { type PendingState, planText, roundOf, stepOf, stepsOf, type TaskState } from "../task/state.ts";
+import type { Failure } from "../util/errors.ts";
 import { outcomeView, pendingView, stepView } from "./task.ts";
 
 export type EventLog = {
@@ -89,20 +90,18 @@ function roundBody(
 ): EventBody | undefined {
   const round = roundOf(state, entry.round);
   const mask = (text: string): string => maskerOf(state).text(text);
+  const masked = (error?: Failure): Failure | undefined => error && { code: error.code, message: mask(error.message) };
   if (round.parent !== undefined || round.form === "answer") return undefined;
   if (entry.type === "statements")
     return { event: "plan", data: { round: entry.round, text: mask(entry.text), status: "streaming" } };
   if (entry.type !== "round_ended") {
-    const error = round.error && { code: round.error.code, message: mask(round.error.message) };
+    const error = masked(round.error);
     return {
       event: "plan",
       data: { round: entry.round, text: mask(planText(round)), status: error ? "abandoned" : "sealed", error },
     };
   }
-  const error =
-    entry.outcome.kind === "failed"
-      ? { code: entry.outcome.error.code, message: mask(entry.outcome.error.message) }
-      : undefined;
+  const error = entry.outcome.kind === "failed" ? masked(entry.outcome.error) : undefined;
   const steps = stepsOf(state, round);
   const text = `${steps.filter(({ status }) => status === "completed").length} of ${steps.length} steps completed.`;
   return { event: "task_summary", data: { round: entry.round, text, error, usage: { ...state.usage } } };

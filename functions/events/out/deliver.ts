@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { createRedactor } from "../../../shared/privacy/redact.ts";
 import { OUTBOX, type Reminder } from "../../../shared/runtime/outbox.ts";
-import type { Services } from "../../../shared/runtime/services.ts";
+import type { DeliveryServices } from "../../../shared/runtime/services.ts";
 import { Journal } from "../../../shared/store/journal.ts";
 import {
   deleteItem,
@@ -33,7 +33,7 @@ const MOST_ATTEMPTS = 38;
 const STALE_MS = 24 * 3_600_000;
 
 /** Acts on the reminders under the given sort keys, or on all of them. Whatever fails is left for the next sweep. */
-export async function deliverNews(services: Services, keys?: string[]): Promise<void> {
+export async function deliverNews(services: DeliveryServices, keys?: string[]): Promise<void> {
   const { table, clock, log } = services;
   const reminders = keys
     ? await Promise.all(keys.map(async (sk) => ({ pk: OUTBOX, sk, data: await getItem(table, { pk: OUTBOX, sk }) })))
@@ -47,7 +47,7 @@ export async function deliverNews(services: Services, keys?: string[]): Promise<
   );
 }
 
-async function actOn(services: Services, reminder: Item<Reminder>, isLate: () => boolean): Promise<void> {
+async function actOn(services: DeliveryServices, reminder: Item<Reminder>, isLate: () => boolean): Promise<void> {
   if (isLate()) return;
   const { table } = services;
   const { taskId, at, lastNews } = reminder.data;
@@ -81,7 +81,7 @@ function attemptsOf(taskId: string): string {
 
 /** Gives the time of the next attempt, if one is needed. */
 async function tryOnce(
-  services: Services,
+  services: DeliveryServices,
   notice: Notice,
   destination: Destination,
   last: Attempt,
@@ -105,7 +105,7 @@ async function tryOnce(
 }
 
 async function afterFailure(
-  { secrets, log, clock, aws }: Services,
+  { secrets, log, clock, aws }: DeliveryServices,
   notice: Notice,
   destination: Destination,
   attempts: number,

@@ -1,5 +1,5 @@
 import { revealFrom } from "../../../shared/config/secrets.ts";
-import type { Services } from "../../../shared/runtime/services.ts";
+import type { DeliveryServices } from "../../../shared/runtime/services.ts";
 import type { TaskState } from "../../../shared/task/state.ts";
 import { fingerprint } from "../../../shared/util/json.ts";
 import type { News, Notice } from "../../../shared/views/notices.ts";
@@ -15,11 +15,11 @@ export type Destination = {
 };
 
 /** `state` is the task as it stands now, unless it has been deleted. */
-export function destinationsOf(services: Services, news: News, state?: TaskState): Destination[] {
+export function destinationsOf(services: DeliveryServices, news: News, state?: TaskState): Destination[] {
   return [...onAws(services, news), ...webhooks(services, news.notice), ...mailboxes(services, news.notice, state)];
 }
 
-function onAws({ aws }: Services, { notice, metrics }: News): Destination[] {
+function onAws({ aws }: DeliveryServices, { notice, metrics }: News): Destination[] {
   if (!aws) return [];
   return [
     { id: "bus", label: "EventBridge", send: (signal) => aws.putEvent(notice, signal) },
@@ -27,7 +27,7 @@ function onAws({ aws }: Services, { notice, metrics }: News): Destination[] {
   ];
 }
 
-function webhooks(services: Services, notice: Notice): Destination[] {
+function webhooks(services: DeliveryServices, notice: Notice): Destination[] {
   return services.manifest.webhooks
     .filter(({ events }) => events.includes(notice.type))
     .map((webhook) => ({
@@ -42,7 +42,11 @@ function usersToTell({ type, pending, user, triggers }: Notice, state?: TaskStat
   return type === "task.failed" && triggers.length > 0 ? [user] : [];
 }
 
-function mailboxes({ manifest, secrets, boot, log }: Services, notice: Notice, state?: TaskState): Destination[] {
+function mailboxes(
+  { manifest, secrets, isLocal, log }: DeliveryServices,
+  notice: Notice,
+  state?: TaskState,
+): Destination[] {
   const { notify, email } = manifest;
   const users = usersToTell(notice, state).filter((user) => Object.hasOwn(notify, user));
   return [...new Set(users.map((user) => notify[user] as string))].map((address) => ({
@@ -50,7 +54,7 @@ function mailboxes({ manifest, secrets, boot, log }: Services, notice: Notice, s
     label: address,
     async send(signal) {
       // The local stack does not reach for AWS credentials of its own accord.
-      if (!email || (boot && !email.smtp))
+      if (!email || (isLocal && !email.smtp))
         return log("warn", `${address} was not told: notify needs the email setting, and locally its smtp.`);
       const { sendMail } = await import("../../../shared/mail/send.ts");
       const mail = { ...emailAbout(notice), to: [address], idempotencyKey: notice.id + address };

@@ -1,13 +1,13 @@
 import { createHmac } from "node:crypto";
 import { revealFrom } from "../../../shared/config/secrets.ts";
 import { type Webhook, webhookUrlSchema } from "../../../shared/config/webhooks.ts";
-import type { Services } from "../../../shared/runtime/services.ts";
+import type { Stores } from "../../../shared/store/stores.ts";
 import { ErrandError, messageOf } from "../../../shared/util/errors.ts";
 import { parseOrThrow } from "../../../shared/util/validation.ts";
 import type { Notice } from "../../../shared/views/notices.ts";
 
 export async function postWebhook(
-  { secrets, clock }: Services,
+  { secrets, clock }: Pick<Stores, "secrets" | "clock">,
   webhook: Webhook,
   notice: Notice,
   signal: AbortSignal,

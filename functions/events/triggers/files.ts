@@ -1,9 +1,9 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { FileInfo } from "../../../shared/config/tool.ts";
 import { addressOf, type Trigger, UPLOADED_OBJECT } from "../../../shared/config/triggers.ts";
-import type { Services } from "../../../shared/runtime/services.ts";
 import { saveFile } from "../../../shared/store/files.ts";
-import type { ObjectVersion } from "../../../shared/store/objects.ts";
+import type { ObjectVersion, ReadObject } from "../../../shared/store/objects.ts";
+import type { Stores } from "../../../shared/store/stores.ts";
 import { failureOf } from "../../../shared/util/errors.ts";
 import { extensionOf } from "../../../shared/util/file-name.ts";
 import { matchesGlob } from "../../../shared/util/glob.ts";
@@ -13,8 +13,8 @@ import { withDates } from "./dates.ts";
 export type SaveFile = (name: string, content: Uint8Array | string) => Promise<FileInfo>;
 
 /** Ids come from the task and the name, so a repeated or racing delivery leaves no second copy. */
-export function fileSaver(services: Services, user: string, taskId: string): SaveFile {
-  return (name, content) => saveFile(services, user, name, content, `f_${fingerprint(taskId, name)}`);
+export function fileSaver(stores: Stores, user: string, taskId: string): SaveFile {
+  return (name, content) => saveFile(stores, user, name, content, `f_${fingerprint(taskId, name)}`);
 }
 
 /**
@@ -29,7 +29,7 @@ export function watchedKeys({ s3 = "" }: Trigger, upload: ObjectVersion): string
 }
 
 export async function copyUpload(
-  { readObject }: Services,
+  readObject: ReadObject,
   trigger: Trigger,
   upload: ObjectVersion,
   save: SaveFile,
@@ -50,7 +50,7 @@ export async function copyUpload(
 
 /** One at a time, as each may take 100 MB of memory. */
 export async function* copyNamedFiles(
-  { readObject }: Services,
+  readObject: ReadObject,
   trigger: Trigger,
   day: string,
   save: SaveFile,

@@ -2,10 +2,11 @@ import type { Trigger } from "../../../shared/config/triggers.ts";
 import { mapStrings } from "../../../shared/privacy/mask.ts";
 import { conclude } from "../../../shared/runtime/conclude.ts";
 import { ensureExecution } from "../../../shared/runtime/executions.ts";
-import type { Services } from "../../../shared/runtime/services.ts";
+import type { TriggerServices } from "../../../shared/runtime/services.ts";
 import { claimTaskId, findTaskByKey, requestKeyFrom } from "../../../shared/service/idempotency.ts";
 import { admitTask, indexTask } from "../../../shared/service/submit.ts";
 import type { Journal } from "../../../shared/store/journal.ts";
+import type { ReadObject } from "../../../shared/store/objects.ts";
 import { refuseDeepJson } from "../../../shared/task/request.ts";
 import { ErrandError, type Failure, failureOf } from "../../../shared/util/errors.ts";
 import type { JsonObject } from "../../../shared/util/json.ts";
@@ -21,7 +22,7 @@ export type Fired = { trigger: string; user: string; taskId: string; repeated: b
 type Inputs = { params: JsonObject; files: string[]; unfit?: Failure };
 
 /** Makes the one task that a firing is due, however often it comes. Gives nothing if the trigger lets it pass. */
-export async function fire(services: Services, trigger: Trigger, firing: Firing): Promise<Fired | undefined> {
+export async function fire(services: TriggerServices, trigger: Trigger, firing: Firing): Promise<Fired | undefined> {
   const { name, user } = trigger;
   // A trigger that listens to Errand's own events would otherwise feed itself for ever.
   if (triggersPassed(firing).includes(name)) return undefined;
@@ -39,11 +40,16 @@ export async function fire(services: Services, trigger: Trigger, firing: Firing)
   return fired;
 }
 
-async function admit(services: Services, trigger: Trigger, firing: Firing, requestKey: string): Promise<Journal> {
+async function admit(
+  services: TriggerServices,
+  trigger: Trigger,
+  firing: Firing,
+  requestKey: string,
+): Promise<Journal> {
   const id = await claimTaskId(services, requestKey);
   const { name, user, tools, permissions, workflow, agent, output, limits } = trigger;
   const day = dayIn(trigger.timezone, firing.time);
-  const { unfit, ...inputs } = await gather(services, trigger, firing, day, fileSaver(services, user, id));
+  const { unfit, ...inputs } = await gather(services.readObject, trigger, firing, day, fileSaver(services, user, id));
   const request = { workflow, input: trigger.input && withDates(trigger.input, day), agent, output, limits, ...inputs };
   // The event's id says that two racing deliveries are one request, even if an object changed between them.
   const identity = { id, requestKey, requestHash: id, unfit };
@@ -52,7 +58,7 @@ async function admit(services: Services, trigger: Trigger, firing: Firing, reque
 
 /** What no further delivery could mend makes a task that has failed, where its owner will see it. */
 async function gather(
-  services: Services,
+  read: ReadObject,
   trigger: Trigger,
   firing: Firing,
   day: string,
@@ -69,12 +75,12 @@ async function gather(
     refuseOversized(firing, text);
     params.event = firing.event;
     if (firing.upload) {
-      const { key, file } = await copyUpload(services, trigger, firing.upload, save);
+      const { key, file } = await copyUpload(read, trigger, firing.upload, save);
       const detail = uploadDetailSchema.parse(firing.event);
       Object.assign(params, { event: { ...detail, object: { ...detail.object, key } }, file: file.name });
       files.push(file.id);
     }
-    for await (const file of copyNamedFiles(services, trigger, day, save)) files.push(file.id);
+    for await (const file of copyNamedFiles(read, trigger, day, save)) files.push(file.id);
     return { params, files };
   } catch (error) {
     if (!(error instanceof ErrandError) || error.retryable) throw error;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Trigger } from "../../../shared/config/triggers.ts";
-import type { Services } from "../../../shared/runtime/services.ts";
+import type { TriggerServices } from "../../../shared/runtime/services.ts";
 import { ErrandError, messageOf } from "../../../shared/util/errors.ts";
 import { type Fired, fire } from "./fire.ts";
 import {
@@ -33,7 +33,7 @@ const MOST_RECEIVES = 5;
 
 /** Throws what Lambda should try again, and then put in the dead-letter queue. */
 export async function receive(
-  services: Services,
+  services: TriggerServices,
   delivery: z.infer<typeof deliverySchema>,
   onFired?: OnFired,
 ): Promise<BatchReply | undefined> {
@@ -57,7 +57,7 @@ export async function receive(
   }
 }
 
-async function receiveBatch(services: Services, records: SqsRecord[], fireAll: FireAll): Promise<BatchReply> {
+async function receiveBatch(services: TriggerServices, records: SqsRecord[], fireAll: FireAll): Promise<BatchReply> {
   const failed: string[] = [];
   for (const record of records) {
     const { messageId, eventSourceARN: queue } = record;
@@ -75,7 +75,7 @@ async function receiveBatch(services: Services, records: SqsRecord[], fireAll: F
 }
 
 /** The queue is the user's, and may have no dead-letter queue of its own. */
-async function giveUpIfSpent({ log, aws }: Services, record: SqsRecord, error: string): Promise<boolean> {
+async function giveUpIfSpent({ log, aws }: TriggerServices, record: SqsRecord, error: string): Promise<boolean> {
   const { messageId, eventSourceARN: queue, attributes, body } = record;
   log("error", "A message could not start its task", { queue, messageId, error });
   if (!aws || attributes.ApproximateReceiveCount < MOST_RECEIVES) return false;

@@ -1,13 +1,13 @@
 import type * as z from "zod";
-import { aliasOf } from "../../shared/model/alias.ts";
-import type { Message } from "../../shared/model/types.ts";
-import { transcriptOf } from "../../shared/prompt/transcript.ts";
-import type { Journal } from "../../shared/store/journal.ts";
-import { goalOf, threadOf } from "../../shared/task/state.ts";
-import type { JsonObject } from "../../shared/util/json.ts";
-import { asText, isoTime } from "../../shared/util/text.ts";
-import type { chatTraceSchema } from "../../shared/views/api-schemas.ts";
-import { outcomeView } from "../../shared/views/task.ts";
+import { aliasOf } from "../model/alias.ts";
+import type { Message } from "../model/types.ts";
+import { transcriptOf } from "../prompt/transcript.ts";
+import type { Journal } from "../store/journal.ts";
+import { goalOf, threadOf } from "../task/state.ts";
+import type { JsonObject } from "../util/json.ts";
+import { asText, isoTime } from "../util/text.ts";
+import type { chatTraceSchema } from "../views/api-schemas.ts";
+import { outcomeView } from "../views/task.ts";
 
 export type ChatTrace = z.infer<typeof chatTraceSchema>;
 

@@ -1,0 +1,76 @@
+import pLimit from "p-limit";
+import type * as z from "zod";
+import { Journal } from "../store/journal.ts";
+import { type Item, listItems, queryItems, type Range } from "../store/table.ts";
+import { conversationTasks, ENDED_TASKS, type Listing, userTasks } from "../store/task-index.ts";
+import type { Task } from "../task/schema.ts";
+import { statusOf } from "../task/state.ts";
+import type { exportQuerySchema, taskListQuerySchema } from "../views/api-schemas.ts";
+import { errorLevelsOf } from "../views/metrics.ts";
+import { taskOutline } from "../views/task.ts";
+import type { Caller } from "./caller.ts";
+import { type ChatTrace, chatTraceOf } from "./chat-trace.ts";
+import { requireAdmin } from "./principal.ts";
+
+type ListQuery = z.infer<typeof taskListQuerySchema>;
+type ExportQuery = z.infer<typeof exportQuerySchema>;
+
+/** How many tasks one page of an export looks at, whether or not they pass the filter. */
+const EXPORT_PAGE = 20;
+const EXPORTS_AT_ONCE = 5;
+
+function cursorAt(sortKey: string): string {
+  return Buffer.from(sortKey).toString("base64url");
+}
+
+function olderThan(cursor?: string): Range {
+  return { newestFirst: true, before: cursor && Buffer.from(cursor, "base64url").toString() };
+}
+
+/** The index says which tasks ended how. For the rest, and to be sure, the journal is read. */
+export async function listTasks(caller: Caller, query: ListQuery): Promise<{ tasks: Task[]; cursor?: string }> {
+  const { user } = caller.principal;
+  const { status, conversationId, limit, cursor } = query;
+  const partition = conversationId === undefined ? userTasks(user) : conversationTasks(user, conversationId);
+  const range = { ...olderThan(cursor), pageSize: status ? 1000 : limit + 1 };
+  const tasks: Task[] = [];
+  const batch: Item<Listing>[] = [];
+  const readBatch = async (): Promise<void> => {
+    const journals = await Promise.all(batch.splice(0).map(({ data }) => Journal.open(caller, data.taskId)));
+    const wanted = journals.filter(
+      (journal): journal is Journal => journal !== undefined && (!status || statusOf(journal.state) === status),
+    );
+    tasks.push(...(await Promise.all(wanted.map(taskOutline))));
+  };
+
+  let lastKey = "";
+  for await (const item of queryItems<Listing>(caller.table, partition, range)) {
+    if (status && item.data.status && item.data.status !== status) continue;
+    if (tasks.length === limit) return { tasks, cursor: cursorAt(lastKey) };
+    lastKey = item.sk;
+    if (batch.push(item) === limit - tasks.length) await readBatch();
+  }
+  await readBatch();
+  return { tasks };
+}
+
+export async function exportTasks(
+  caller: Caller,
+  query: ExportQuery,
+): Promise<{ traces: ChatTrace[]; cursor?: string }> {
+  const { status, level, users, cursor } = query;
+  if (users === "all") requireAdmin(caller.principal, "export other users' tasks");
+  const partition = users === "all" ? ENDED_TASKS : userTasks(caller.principal.user);
+  const items = await listItems<Listing>(caller.table, partition, olderThan(cursor), EXPORT_PAGE);
+  const traces = await pLimit(EXPORTS_AT_ONCE).map(items, async ({ data }) => {
+    if (status && data.status && data.status !== status) return [];
+    const journal = await Journal.open(caller, data.taskId);
+    const ending = journal?.state.finished?.status;
+    if (!journal || !ending || ending !== (status ?? ending)) return [];
+    const levels = errorLevelsOf(journal.entries);
+    const isWanted = level === undefined || (level === 0 ? levels.length === 0 : levels.includes(level));
+    return isWanted ? [await chatTraceOf(journal, levels)] : [];
+  });
+  const last = items[EXPORT_PAGE - 1];
+  return { traces: traces.flat(), cursor: last && cursorAt(last.sk) };
+}

@@ -1,0 +1,56 @@
+import pLimit from "p-limit";
+import { listItems } from "../store/table.ts";
+import { type Listing, userInbox } from "../store/task-index.ts";
+import type { Decision, InboxItem, Task } from "../task/schema.ts";
+import { statusOf, stepOf } from "../task/state.ts";
+import { ErrandError } from "../util/errors.ts";
+import { inboxItems, taskView } from "../views/task.ts";
+import { applyApprovers, JOURNALS_AT_ONCE, namedApprovers, openReassigned } from "./approvers.ts";
+import { type Caller, checkTaskId, noSuchTask, owns } from "./caller.ts";
+import { decide } from "./decisions.ts";
+import { refuseIfPinned, requireWithinBounds } from "./principal.ts";
+import { holdUntilSettled } from "./watch.ts";
+
+const OUTPUT_CHECK_SECONDS = 5;
+
+export async function listPending(caller: Caller, onlyTaskId?: string): Promise<InboxItem[]> {
+  const { user } = caller.principal;
+  await applyApprovers(caller);
+  const listed = await listItems<Listing>(caller.table, userInbox(user));
+  const taskIds = new Set(listed.map(({ data }) => data.taskId).filter((id) => id === (onlyTaskId ?? id)));
+  const items = await pLimit(JOURNALS_AT_ONCE).map(taskIds, async (taskId) => {
+    const journal = await openReassigned(caller, taskId);
+    return journal ? inboxItems(journal, user) : [];
+  });
+  return items.flat().sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+}
+
+/** An approver who does not own the task learns only its status. */
+export async function decidePending(
+  caller: Caller,
+  id: string,
+  pendingId: string,
+  given: Decision,
+  wait?: number,
+): Promise<Task | Pick<Task, "id" | "status">> {
+  const { principal, manifest } = caller;
+  const journal = await openReassigned(caller, checkTaskId(id));
+  if (!journal || !(owns(caller, journal) || journal.state.deciders.has(principal.user))) throw noSuchTask(id);
+  const { state } = journal;
+  const pending = state.pending.get(pendingId);
+  if (pending && given.decision !== "deny") {
+    if (given.plan !== undefined) refuseIfPinned(principal, "edit a plan");
+    // An approver's right comes from the config, and does not reach past the one call.
+    if (owns(caller, journal) && !namedApprovers(manifest, state, pending))
+      requireWithinBounds(principal, state, "decide for a task");
+  }
+  await decide(caller, journal, principal.user, pendingId, given);
+  if (pending && given.decision === "done") {
+    // Only Execute can try an output on the tool's schema and the plan. If it takes longer, the item just opens again.
+    await holdUntilSettled(caller, journal, OUTPUT_CHECK_SECONDS);
+    const misfit = state.pending.has(pendingId) && stepOf(state, pending.stepId as string);
+    if (misfit) throw new ErrandError("bad_output", `${misfit.error?.message} The item is still open.`);
+  }
+  await holdUntilSettled(caller, journal, wait);
+  return owns(caller, journal) ? taskView(journal) : { id, status: statusOf(state) };
+}

@@ -1,0 +1,40 @@
+import type * as z from "zod";
+import type { ToolSpec } from "../config/tool.ts";
+import { endpointFor } from "../model/endpoint.ts";
+import { catalogueOf, LATEST_MCP_CATALOGUE } from "../prompt/catalogue.ts";
+import { isOffered } from "../prompt/shortlist.ts";
+import { getItem } from "../store/table.ts";
+import { signatureOf } from "../tools/signature.ts";
+import type { identitySchema, toolListSchema } from "../views/api-schemas.ts";
+import type { Caller } from "./caller.ts";
+import { findAgent } from "./submit.ts";
+
+/** The tools that the caller may use, in the router's order for `q`. */
+export async function listTools(caller: Caller, limit: number, q?: string): Promise<z.infer<typeof toolListSchema>> {
+  const { manifest, table, principal } = caller;
+  const mcpKey = manifest.mcpServers.length > 0 ? await getItem<string>(table, LATEST_MCP_CATALOGUE) : undefined;
+  const { tools, index } = await catalogueOf(caller, mcpKey);
+  const toolLists = [principal.tools, findAgent(manifest, principal.agent)?.tools].filter((list) => list !== undefined);
+  const accept = (tool: ToolSpec): boolean => isOffered(tool, toolLists);
+  const ownFirst = (): ToolSpec[] =>
+    [...tools.values()].filter(accept).sort((a, b) => Number(Boolean(a.shown)) - Number(Boolean(b.shown)));
+  const found = q?.trim() ? await index.search(q, limit, accept) : ownFirst().slice(0, limit);
+  return {
+    tools: found.map(({ shown, denied: _denied, ...tool }) => ({
+      ...tool,
+      builtin: Boolean(shown),
+      signature: signatureOf({ ...tool, description: "" }),
+    })),
+  };
+}
+
+export function identify(caller: Caller): z.infer<typeof identitySchema> {
+  const { user, agent } = caller.principal;
+  return {
+    user,
+    agent,
+    model: endpointFor(caller, { role: "planner", model: findAgent(caller.manifest, agent)?.model })?.model,
+    agents: Object.entries(caller.manifest.agents).map(([name, { description }]) => ({ name, description })),
+    local: caller.isLocal === true,
+  };
+}
