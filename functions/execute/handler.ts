@@ -8,7 +8,6 @@ import { type HandlerContext, stateHandler } from "../../shared/runtime/context.
 import type { Services } from "../../shared/runtime/services.ts";
 import type { StateHandler } from "../../shared/runtime/state-input.ts";
 import { isLeased, nextWork } from "../../shared/task/next.ts";
-import { WORKFLOW_PREFIX } from "../../shared/task/rounds.ts";
 import { threadOf } from "../../shared/task/state.ts";
 import { planIsComing, publishPlainAnswer, watchIntervalMs } from "./plan-handoff.ts";
 import { prepare } from "./prepare.ts";
@@ -40,7 +39,7 @@ async function execute(ctx: HandlerContext, tooling: Tooling): Promise<void> {
       !ctx.isOver(state) &&
       !isLeased(state, moment) &&
       !state.rounds.some(({ parent, status }) => parent && status === "open");
-    return hasWork && isFree ? [{ type: "claimed", holder, until: deadline, boot: services.boot }] : [];
+    return hasWork && isFree ? [{ type: "claimed", holder, until: deadline, boot: services.leaseEpoch }] : [];
   });
   if (claimed.length === 0) return;
 

@@ -10,7 +10,7 @@ import { clipToTokens, tokensIn } from "./fit.ts";
 import { type Style, systemPrompt } from "./instructions.ts";
 import type { Objective } from "./objective.ts";
 import { CUT_MARK } from "./results.ts";
-import { type NativeTool, nativeForm, selectTools, type ToolSelection } from "./tool-selection.ts";
+import { type NativeTool, nativeExtras, nativeForm, selectTools, type ToolSelection } from "./tool-selection.ts";
 import { tokensInMessages, transcriptOf } from "./transcript.ts";
 
 export type Prompt = { messages: Message[]; tools?: NativeTool[]; tokens: number };
@@ -59,10 +59,7 @@ export async function buildPrompt(
   ]);
 
   const wasCut = transcript.some(({ content }) => content.includes(CUT_MARK));
-  const extras = [wasCut && "read_result", objective.parent === undefined && "ask"].flatMap(
-    (name) => (name && catalogue.tools.get(name)) || [],
-  );
-  const tools = native ? [...shown, ...extras.map(nativeForm)] : undefined;
+  const tools = native ? [...shown, ...nativeExtras(catalogue, objective, wasCut).map(nativeForm)] : undefined;
   return {
     messages: messages.map((message) => ({ ...message, content: hide.text(message.content) })),
     tools,

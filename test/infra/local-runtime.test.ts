@@ -53,7 +53,7 @@ test("the API answers programs and its own page, and no other site or host name"
 test("data and the generated key outlast a restart, and running executions do not", async () => {
   const first = await scriptedRuntime(() => new Promise(() => {}));
   const Key = { pk: { S: "a" }, sk: { S: "b" } };
-  const { table, boot } = first.runtime.services;
+  const { table, leaseEpoch } = first.runtime.services;
   await table.client.send(new PutItemCommand({ TableName: table.name, Item: Key }));
   const arn = await first.start();
   await first.runtime.close();
@@ -63,7 +63,7 @@ test("data and the generated key outlast a restart, and running executions do no
   const { Item } = await runtime.services.table.client.send(new GetItemCommand({ TableName: table.name, Key }));
   expect(Item).toEqual(Key);
   await expect(describe(arn)).rejects.toMatchObject({ name: "ExecutionDoesNotExist" });
-  expect(runtime.services.boot).not.toBe(boot);
+  expect(runtime.services.leaseEpoch).not.toBe(leaseEpoch);
   expect(await runtime.services.secrets.all()).toEqual({ ERRAND_API_KEY: first.runtime.apiKey });
   if (process.platform !== "win32") expect(statSync(join(dataDir, "api-key")).mode & 0o777).toBe(0o600);
 });

@@ -82,6 +82,6 @@ export function takeSandbox(name: FunctionName, line: Line): Sandbox["handler"] 
   const place = `${name} ${taken.get(name)}`;
   if (!built.has(place)) built.set(place, build(name));
   const sandbox = Object.assign(built.get(place), { line });
-  sandbox.services.boot = world.boot;
+  Object.assign(sandbox.services, { leaseEpoch: world.boot, isLocal: world.boot !== undefined });
   return sandbox.handler;
 }

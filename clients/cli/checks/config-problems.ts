@@ -28,7 +28,7 @@ function badSchemas({ tools }: Manifest): Finding[] {
     );
 }
 
-function strayNames(config: Config, { tools, mcpServers }: Manifest): Finding[] {
+function strayNames(config: Config, { tools, namespaces }: Manifest): Finding[] {
   const names = tools.map(({ name }) => name);
   const lists: NameList[] = [
     ["permissions", Object.keys(config.permissions)],
@@ -41,7 +41,7 @@ function strayNames(config: Config, { tools, mcpServers }: Manifest): Finding[] 
     ]),
   ];
   const namesATool = (pattern: string): boolean =>
-    names.some((name) => matchesGlob(pattern, name)) || mcpServers.some((server) => mayMatchUnder(server, pattern));
+    names.some((name) => matchesGlob(pattern, name)) || namespaces.some((server) => mayMatchUnder(server, pattern));
   return lists.flatMap(([name, patterns = []]) =>
     patterns
       .filter((pattern) => !namesATool(pattern))
