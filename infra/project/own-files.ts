@@ -11,7 +11,7 @@ export const ownRequire = createRequire(import.meta.url);
 export const OWN_NODE_PATHS = ownRequire.resolve.paths("zod") ?? [];
 
 /** For what is slow to make and safe to lose. */
-export const CACHE_FOLDER = join(dirname(ownRequire.resolve("aws-cdk-lib/package.json")), "../.cache/errand");
+export const CACHE_FOLDER = join(dirname(ownRequire.resolve("esbuild/package.json")), "../.cache/errand");
 
 /** The path of one of Errand's modules, given from the top of the project with no extension. */
 export function ownModule(name: string): string {
