@@ -52,7 +52,7 @@ async function copyPackage(name: string, source: string, into: string, above: st
 }
 
 /** npm installs only this machine's own binary, so on any other kind Lambda's is fetched once and kept. */
-export async function fetchPackage(name: string, version: string): Promise<string> {
+async function fetchPackage(name: string, version: string): Promise<string> {
   const kept = join(CACHE_FOLDER, `${basename(name)}-${version}`);
   if (existsSync(kept)) return kept;
   await mkdir(CACHE_FOLDER, { recursive: true });

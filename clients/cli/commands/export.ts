@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { FINAL_STATUSES } from "../../../shared/config/choices.ts";
 import type { FinalStatus } from "../../../shared/task/schema.ts";
 import { examples, type StackOptions, wholeNumber, withStackOptions } from "../input/options.ts";
-import { say } from "../output/terminal.ts";
+import { say, spellOut } from "../output/terminal.ts";
 import { withErrand } from "../stack/connection.ts";
 
 type Options = StackOptions & { status?: FinalStatus; level?: number; limit?: number; allUsers?: boolean };
@@ -41,8 +41,5 @@ async function exportTraces(options: Options): Promise<void> {
 
 /** JSON leaves some characters bare that a terminal obeys, or that a reader takes for the end of a line. */
 function lineOf(value: unknown): string {
-  return JSON.stringify(value).replace(
-    /[\x7f-\x9f\u2028\u2029]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, spellOut);
 }

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { ErrandError } from "../../../shared/util/errors.ts";
-import { examples, jsonOrText } from "../input/options.ts";
+import { jsonOrText } from "../../../shared/util/exact-json.ts";
+import { examples } from "../input/options.ts";
 import { type DecideOptions, decide, withDecideOptions, withItemArguments } from "../tasks/decide.ts";
 
 type Options = DecideOptions & { done?: boolean; retry?: boolean; result?: string };

@@ -2,8 +2,6 @@ import { type Command, InvalidArgumentError } from "commander";
 import { jsonOrText } from "../../../shared/util/exact-json.ts";
 import type { JsonObject } from "../../../shared/util/json.ts";
 
-export { jsonOrText };
-
 export const DEFAULT_DATA = ".errand";
 export const DEFAULT_OUT = "errand-output";
 

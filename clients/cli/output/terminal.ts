@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { messageOf } from "../../../shared/util/errors.ts";
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -11,7 +12,7 @@ let status = "";
 let held: string[] | undefined;
 
 /** Spelt as JSON spells them, so that JSON stays valid and equal. */
-function spellOut(character: string): string {
+export function spellOut(character: string): string {
   return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
@@ -41,7 +42,7 @@ export function paint(style: Style, text: string): string {
 }
 
 export function errorLine(error: unknown): string {
-  return `${paint("red", "error:")} ${oneLine(error instanceof Error ? error.message : String(error))}`;
+  return `${paint("red", "error:")} ${oneLine(messageOf(error))}`;
 }
 
 /** To stderr, which carries all but the result. The caller has made the text safe. */
@@ -84,7 +85,7 @@ export function duration(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
 
-export function shellWord(text: string): string {
+function shellWord(text: string): string {
   return /^[\w./:@=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 

@@ -2,7 +2,6 @@ import { type Stats, unwatchFile, watchFile } from "node:fs";
 import { resolve } from "node:path";
 import type { LocalStack } from "../../../infra/local/stack.ts";
 import { findConfig, loadConfig, USER_CODE_OPTIONS } from "../../../infra/project/load-config.ts";
-import { messageOf } from "../../../shared/util/errors.ts";
 import { errorLine, say } from "../output/terminal.ts";
 
 const POLL_MS = 250;
@@ -39,7 +38,7 @@ export async function watchConfig(given: string | undefined, stack: LocalStack):
       stack.reload(await loadConfig(path));
       say("Reloaded the config.");
     } catch (error) {
-      say(`${errorLine(messageOf(error))}\nThe last good config is still in use.`);
+      say(`${errorLine(error)}\nThe last good config is still in use.`);
     }
   }
 

@@ -1,5 +1,5 @@
+import { jsonOrText } from "../../../shared/util/exact-json.ts";
 import type { Decision, Pending } from "../../client.ts";
-import { jsonOrText } from "../input/options.ts";
 import { ask, dropTypedAhead } from "../output/prompt.ts";
 import { errorLine, exact, indent, oneLine, safe } from "../output/terminal.ts";
 import type { Connection } from "../stack/connection.ts";

@@ -1,6 +1,6 @@
 import { addressOf, type Trigger } from "../../../shared/config/triggers.ts";
+import { jsonOrText } from "../../../shared/util/exact-json.ts";
 import { fingerprint, isObject, type Json, type JsonObject } from "../../../shared/util/json.ts";
-import { jsonOrText } from "../input/options.ts";
 
 export type Sample = {
   id: string;

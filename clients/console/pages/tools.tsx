@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { jsonOrText } from "../../../shared/util/exact-json.ts";
 import type { ToolInfo } from "../../client.ts";
 import { submitting, useAction, useLoad } from "../state/hooks.ts";
 import { t } from "../state/preferences.ts";
 import { api } from "../state/session.ts";
 import { startTask } from "../task/start.ts";
 import { AttachButton, UploadList, useUploads } from "../task/uploads.tsx";
-import { Field, typedValue } from "../ui/field.tsx";
+import { Field } from "../ui/field.tsx";
 import { Button, Icon } from "../ui/icon.tsx";
 import { Sheet } from "../ui/sheet.tsx";
 import { Await, Empty, Page, Problem } from "../ui/states.tsx";
@@ -84,7 +85,7 @@ function RunForm({ tool }: { tool: ToolInfo }): VNode {
     const args = given.map(([name, text]) => {
       const type = properties[name]?.type;
       if (type === "number" && /^-?\d+\.\d+$/.test(text)) return [name, Number(text)];
-      return [name, type === "string" ? text : typedValue(text)];
+      return [name, type === "string" ? text : jsonOrText(text)];
     });
     return startTask({
       input: t.runOf(tool.name),

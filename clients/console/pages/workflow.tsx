@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { jsonOrText } from "../../../shared/util/exact-json.ts";
 import type { TaskRequest, Workflow } from "../../client.ts";
 import { PlanEditor, PlanGraph, usePlanCheck } from "../plan/editor.tsx";
 import { submitting, useAction, useLoad } from "../state/hooks.ts";
@@ -10,7 +11,7 @@ import { SaveWorkflow } from "../task/save-workflow.tsx";
 import { startTask } from "../task/start.ts";
 import { AttachButton, UploadList, useUploads } from "../task/uploads.tsx";
 import { DeleteButton } from "../ui/buttons.tsx";
-import { Field, typedValue } from "../ui/field.tsx";
+import { Field } from "../ui/field.tsx";
 import { Button } from "../ui/icon.tsx";
 import { Await, Empty, Page, Problem } from "../ui/states.tsx";
 
@@ -53,7 +54,7 @@ function Workbench({ workflow, onSaved }: { workflow?: Workflow; onSaved(): void
   const names = (unchanged ? workflow.params : checked.params) ?? [];
 
   function start(): Promise<unknown> {
-    const given = names.flatMap((name) => (values.get(name) ? [[name, typedValue(values.get(name) ?? "")]] : []));
+    const given = names.flatMap((name) => (values.get(name) ? [[name, jsonOrText(values.get(name) ?? "")]] : []));
     const params: TaskRequest["params"] = Object.fromEntries(given);
     return startTask({ ...(unchanged ? { workflow: workflow.name } : { plan }), params, files: uploads.ids });
   }

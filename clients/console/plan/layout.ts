@@ -1,6 +1,6 @@
 import type { PlanNode } from "./nodes.ts";
 
-export type Box = { node: PlanNode; x: number; y: number };
+type Box = { node: PlanNode; x: number; y: number };
 export type Layout = { boxes: Box[]; edges: string[]; nodeWidth: number; height: number };
 
 export const NODE_HEIGHT = 52;

@@ -27,10 +27,9 @@ function summaryOf({ steps, createdAt, endedAt }: Task): string {
 
 /** How a task went about its work. */
 export function Activity({ task, progress, open, onToggle }: Props): VNode {
-  const [chosen, setView] = useState<View>();
+  const [view, setView] = useState<View>("graph");
   const [opened, setOpened] = useState<string[]>();
   const hasWork = task.steps.length > 0 || progress.rounds.size > 0;
-  const view = chosen ?? "graph";
   // A plain answer has nothing to draw, so it stays closed until it is asked for.
   const [asked, setAsked] = useState(false);
   const shown = open && (hasWork || asked);

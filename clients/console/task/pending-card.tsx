@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { jsonOrText } from "../../../shared/util/exact-json.ts";
 import type { Decision, Pending } from "../../client.ts";
 import { PlanEditor, PlanText, usePlanCheck } from "../plan/editor.tsx";
 import { moment } from "../state/format.ts";
@@ -7,7 +8,7 @@ import { submitting, useAction } from "../state/hooks.ts";
 import { t } from "../state/preferences.ts";
 import { api, identity, refresh } from "../state/session.ts";
 import { Exact, hasUnseen } from "../ui/exact.tsx";
-import { Field, typedValue } from "../ui/field.tsx";
+import { Field } from "../ui/field.tsx";
 import { Button, Icon } from "../ui/icon.tsx";
 import { Problem } from "../ui/states.tsx";
 import { Arguments } from "../ui/value.tsx";
@@ -145,7 +146,7 @@ function EditedPlanForm({ item, busy, decide, onCancel }: FormProps & { onCancel
 function OutcomeForm({ busy, refuse, decide }: FormProps): VNode {
   const [output, setOutput] = useState("");
   const done = (): void =>
-    decide({ decision: "done", output: output ? (typedValue(output) as Decision["output"]) : undefined });
+    decide({ decision: "done", output: output ? (jsonOrText(output) as Decision["output"]) : undefined });
   return (
     <div class="stack">
       <Field label={t.itsResult} hint={t.itsResultHint} value={output} onChange={setOutput} long />

@@ -1,7 +1,7 @@
 import type { Pending, Step, Task, TaskEvent } from "../../client.ts";
 
 export type Round = { text: string; status: "streaming" | "sealed" | "abandoned"; error?: { message: string } };
-export type Thought = { kind: "thought" | "reflection" | "summary"; about: string; text: string };
+type Thought = { kind: "thought" | "reflection" | "summary"; about: string; text: string };
 
 /** What a task's events have told so far. */
 export type Progress = {

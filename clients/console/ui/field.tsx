@@ -1,8 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useId } from "preact/hooks";
 
-export { jsonOrText as typedValue } from "../../../shared/util/exact-json.ts";
-
 type Props = {
   label: string;
   hint?: string;

@@ -25,7 +25,6 @@ const PATHS = {
   link: "M10 7H8a5 5 0 0 0 0 10h2M14 7h2a5 5 0 0 1 0 10h-2M9 12h6",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
-  outside: "M8 16 17 7M9 7h8v8",
   check: "M5 12.5l4.5 4.5L19 7.5",
   done: `${RING}M8.5 12.3l2.4 2.4 4.6-5`,
   failed: `${RING}M12 7.5v5.5M12 16.4v.1`,

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { jsonOrText } from "../../../shared/util/exact-json.ts";
 import { asText, clip } from "../../../shared/util/text.ts";
 import { count } from "../state/format.ts";
 import { t } from "../state/preferences.ts";
 import { Choices } from "./choices.tsx";
 import { Exact } from "./exact.tsx";
-import { typedValue } from "./field.tsx";
 import { Button } from "./icon.tsx";
 import { Scroll } from "./sheet.tsx";
 
@@ -101,7 +101,7 @@ export function Value({ value }: { value: unknown }): VNode {
 
 /** Plain text goes without quotes. Text that could be taken for another value, or has blank ends, keeps them. */
 function literal(value: unknown): string {
-  const isPlain = typeof value === "string" && value !== "" && value === value.trim() && typedValue(value) === value;
+  const isPlain = typeof value === "string" && value !== "" && value === value.trim() && jsonOrText(value) === value;
   return isPlain ? value : JSON.stringify(value, null, 2);
 }
 

@@ -1,7 +1,7 @@
 import { ErrandError, messageOf } from "../../../../shared/util/errors.ts";
 
 /** One line of at most `length` characters. */
-export function clip(text: string, length: number): string {
+export function clipToLine(text: string, length: number): string {
   const line = text
     .slice(0, length * 4)
     .replace(/\s+/g, " ")
@@ -10,7 +10,7 @@ export function clip(text: string, length: number): string {
 }
 
 export function quoted(text: string): string {
-  return `"${clip(text, 80)}"`;
+  return `"${clipToLine(text, 80)}"`;
 }
 
 /** The first few items, and how many are left out. */
@@ -30,7 +30,7 @@ export function badOption(problem: string): ErrandError {
 /** For what a parser threw. */
 export function corrupt(name: string, error: unknown): ErrandError {
   if (error instanceof ErrandError) return error;
-  return unreadable(name, `is corrupt or cut short (${clip(messageOf(error), 160)}). Save or export it again.`);
+  return unreadable(name, `is corrupt or cut short (${clipToLine(messageOf(error), 160)}). Save or export it again.`);
 }
 
 export function encrypted(name: string): ErrandError {
