@@ -2,9 +2,10 @@ import { readdir, readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { readPlan, saveFile } from "../../clients/cli/input/files.ts";
-import { jsonOrText, param } from "../../clients/cli/input/options.ts";
+import { param } from "../../clients/cli/input/options.ts";
 import { safe } from "../../clients/cli/output/terminal.ts";
 import { describePending } from "../../clients/cli/tasks/pending.ts";
+import { jsonOrText } from "../../shared/util/exact-json.ts";
 import { folderWith } from "./harness.ts";
 
 test.each([

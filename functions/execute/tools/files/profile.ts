@@ -2,7 +2,7 @@ import type { FileInfo, TaskFiles } from "../../../../shared/config/tool.ts";
 import { messageOf } from "../../../../shared/util/errors.ts";
 import { counted } from "../../../../shared/util/text.ts";
 import { type Format, formatOf } from "../../formats/file/format.ts";
-import { clip } from "../../formats/file/wording.ts";
+import { clipToLine } from "../../formats/file/wording.ts";
 import { mayHoldTables } from "../tables/names.ts";
 
 const KINDS: Partial<Record<Format, string>> = {
@@ -17,7 +17,7 @@ async function profileDocument(file: FileInfo, files: TaskFiles): Promise<string
   const length = `${counted(pages.length, "page")}, ${counted(text.length, "character")}`;
   return [
     `${file.name}: ${KINDS[formatOf(file.name)] ?? "text"} for read_file, ${length}`,
-    `  opens: ${JSON.stringify(clip(text, 300))}`,
+    `  opens: ${JSON.stringify(clipToLine(text, 300))}`,
     ...notes.map((note) => `  note: ${note}`),
   ].join("\n");
 }
@@ -30,6 +30,6 @@ export async function profileFile(file: FileInfo, files: TaskFiles, signal: Abor
       mayHoldTables(file) && (await (await import("../tables/describe.ts")).profileTables(file, files, signal));
     return tables || (await profileDocument(file, files));
   } catch (error) {
-    return `${file.name}: cannot be read. ${clip(messageOf(error), 400)}`;
+    return `${file.name}: cannot be read. ${clipToLine(messageOf(error), 400)}`;
   }
 }

@@ -1,6 +1,6 @@
 import type { FileInfo, TaskFiles } from "../../../../shared/config/tool.ts";
 import { counted } from "../../../../shared/util/text.ts";
-import { clip } from "../../formats/file/wording.ts";
+import { clipToLine } from "../../formats/file/wording.ts";
 import { withLoader } from "./cache.ts";
 import { type NamedTable, openCatalog } from "./catalog.ts";
 import { identifier, withDatabase } from "./duckdb.ts";
@@ -32,7 +32,7 @@ export function within(items: string[], room: number, separator = ", "): string 
 }
 
 export function columnList({ columns }: NamedTable, spell: Spelling, room: number): string {
-  const typed = columns.map(({ name, type }) => `${spell(name)} ${clip(type, 120)}`);
+  const typed = columns.map(({ name, type }) => `${spell(name)} ${clipToLine(type, 120)}`);
   return within(typed, room);
 }
 
@@ -46,7 +46,7 @@ function profileTable(table: NamedTable, earlier: NamedTable[], spell: Spelling)
   const noted = notes.length
     ? [
         `    notes: ${within(
-          notes.map((note) => clip(note, 260)),
+          notes.map((note) => clipToLine(note, 260)),
           400,
           " ",
         )}`,

@@ -1,6 +1,6 @@
 import type { Json } from "../../../../shared/util/json.ts";
 import { type OpenedFile, openFile } from "../../formats/file/format.ts";
-import { badOption, clip, corrupt, listed, quoted, tooLarge, unreadable } from "../../formats/file/wording.ts";
+import { badOption, clipToLine, corrupt, listed, quoted, tooLarge, unreadable } from "../../formats/file/wording.ts";
 import { type Database, literal, withDatabase } from "./duckdb.ts";
 import { stageCells } from "./grid.ts";
 import type { LoadOptions } from "./index.ts";
@@ -86,7 +86,7 @@ async function store(
   const opening = await db.connection.runAndReadAll(`SELECT * FROM file.${stored} LIMIT 3`);
   const short = (value: Json): Json => {
     const text = typeof value === "string" ? value : JSON.stringify(value);
-    return text.length > 40 ? clip(text, 40) : value;
+    return text.length > 40 ? clipToLine(text, 40) : value;
   };
   return {
     stored,
