@@ -1,6 +1,7 @@
 import { runInNewContext } from "node:vm";
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
+import { LRUCache } from "lru-cache";
 import { ErrandError, messageOf } from "../util/errors.ts";
 import { isLongInteger, type JsonObject, leavesOf, withChangesAt } from "../util/json.ts";
 import { markInteger } from "../util/json-wire.ts";
@@ -14,10 +15,9 @@ export type SchemaCheck = (value: unknown) => string | undefined;
 type Judge = (value: unknown) => { problem?: string; numbers: string[] };
 
 const LIMIT_KEYWORD = /^(m(in|ax)(imum|Length|Items|Properties|Contains)|exclusiveM(in|ax)imum|multipleOf)$/;
-const MAX_CACHED = 500;
 const MAX_PROBLEMS = 8;
 const PATTERN_MS = 1000;
-const cache = new Map<string, Judge>();
+const judges = new LRUCache<string, Judge>({ max: 500, memoMethod: newJudge });
 
 // Schemas come from MCP servers and from models, with vendor keywords and any draft.
 const LENIENT: Options = {
@@ -44,7 +44,7 @@ function patternOf(source: string): RegExp {
 
 /** The digits of an integer past 2^53 fit "integer" and "number", as well as "string". */
 export function compileSchema(schema: JsonObject): SchemaCheck {
-  const judge = judgeOf(schema);
+  const judge = judges.memo(JSON.stringify(schema));
   return (value) => judge(value).problem;
 }
 
@@ -52,7 +52,7 @@ export function compileSchema(schema: JsonObject): SchemaCheck {
 export function markIntegers<T>(schema: JsonObject | undefined, value: T): T {
   if (!schema || !holdsLongInteger(value)) return value;
   const change = (old: unknown): unknown => (isLongInteger(old) ? markInteger(old) : old);
-  const { numbers } = judgeOf(schema)(value);
+  const { numbers } = judges.memo(JSON.stringify(schema))(value);
   return withChangesAt(
     value,
     numbers.map((pointer) => ({ path: keysOfPointer(pointer), change })),
@@ -63,16 +63,9 @@ function holdsLongInteger(value: unknown): boolean {
   return leavesOf(value, isLongInteger).length > 0;
 }
 
-function judgeOf(schema: JsonObject): Judge {
-  const text = JSON.stringify(schema);
-  const judge = cache.get(text) ?? newJudge(JSON.parse(text), /"pattern(Properties)?":/.test(text));
-  cache.delete(text);
-  cache.set(text, judge);
-  if (cache.size > MAX_CACHED) cache.delete(cache.keys().next().value as string);
-  return judge;
-}
-
-function newJudge(schema: JsonObject, hasPatterns: boolean): Judge {
+function newJudge(text: string): Judge {
+  const schema: JsonObject = JSON.parse(text);
+  const hasPatterns = /"pattern(Properties)?":/.test(text);
   const plain = compile(schema, false);
   let withDigits: ValidateFunction | undefined;
   const run = (validate: ValidateFunction, value: unknown): ReturnType<Judge> => {

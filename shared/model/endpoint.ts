@@ -20,6 +20,7 @@ const DEFAULTS = { contextTokens: 32_000, firstTokenSeconds: 300, idleSeconds: 1
 export type Endpoint = EndpointSettings &
   typeof DEFAULTS & {
     id: string;
+    protocol: "chat";
     baseUrl: string;
     /** Whether OPENAI_API_KEY belongs to this server. */
     takesDefaultKey: boolean;
@@ -53,6 +54,7 @@ function endpointOf(services: ModelServices, choice: ModelChoice, path: string, 
     idleSeconds: settings.idleSeconds ?? DEFAULTS.idleSeconds,
     totalSeconds: settings.totalSeconds ?? DEFAULTS.totalSeconds,
     id: fingerprint(baseUrl, settings.model),
+    protocol: "chat",
     baseUrl,
     takesDefaultKey,
     bedrock: bedrockScopeOf(urlOf(baseUrl)?.hostname ?? ""),

@@ -1,9 +1,10 @@
-import { APIConnectionTimeoutError, APIError } from "openai";
 import { ErrandError, messageOf } from "../util/errors.ts";
 import { isObject, type JsonObject } from "../util/json.ts";
+import { parseRetryAfter } from "../util/retry-after.ts";
 import { asText } from "../util/text.ts";
-import type { Connection } from "./connection.ts";
-import { labelOf } from "./endpoint.ts";
+import { type Endpoint, labelOf } from "./endpoint.ts";
+
+type Caller = { endpoint: Endpoint; key?: string };
 
 /** What a server said was wrong, in an HTTP error or inside a 200. */
 export class ServerError extends Error {
@@ -25,9 +26,6 @@ export class ServerError extends Error {
   }
 }
 
-/** One of our deadlines passed. */
-export class Stall extends Error {}
-
 function errorFieldsOf(body: unknown): JsonObject {
   const first = Array.isArray(body) ? body[0] : body;
   const error = isObject(first) ? (first.error ?? first) : first;
@@ -36,16 +34,15 @@ function errorFieldsOf(body: unknown): JsonObject {
 
 const PASSING_NETWORK_FAULTS = /^(ECONNRESET|EPIPE|EAI_AGAIN|UND_ERR_SOCKET|UND_ERR_CLOSED)$/;
 
-/** Turns what the package threw before any reply into a ServerError or an ErrandError. */
-export function requestFailure(connection: Connection, error: unknown): Error {
-  if (error instanceof APIError && error.status) return new ServerError(error.error, error.status, error.headers);
+/** For a request that got no reply at all. */
+export function networkFailure(connection: Caller, error: unknown, timedOut: boolean): Error {
   let cause = error;
   while (cause instanceof Error && !(cause instanceof ErrandError) && cause.cause) cause = cause.cause;
   if (cause instanceof ErrandError) return cause;
   const code = String((cause as { code?: unknown }).code ?? "");
   if (PASSING_NETWORK_FAULTS.test(code)) return new ServerError(`the connection was dropped (${code})`);
   const { endpoint } = connection;
-  const why = error instanceof APIConnectionTimeoutError ? "timed out" : code || quote(connection, messageOf(cause));
+  const why = timedOut ? "timed out" : code || quote(connection, messageOf(cause));
   return new ErrandError(
     "model_unreachable",
     `Cannot reach the model ${labelOf(endpoint)} (${why}). Check ${endpoint.names.baseUrl}, and that the server is running.`,
@@ -61,7 +58,7 @@ const BAD_MODEL =
   /model_not_found|\bmodel\b.{0,120}(not exist|not found)|(invalid|unknown|not a valid|supported api) model|model identifier is invalid/i;
 const MAX_WAIT_MS = 15 * 60_000;
 
-export function explain(connection: Connection, error: ServerError, now: number): ErrandError {
+export function explain(connection: Caller, error: ServerError, now: number): ErrandError {
   const { endpoint, key } = connection;
   const { names } = endpoint;
   const { status, text, codes } = error;
@@ -97,7 +94,7 @@ export function explain(connection: Connection, error: ServerError, now: number)
 }
 
 /** Servers echo keys, whole or starred out in the middle. */
-function quote({ key }: Connection, text: string): string {
+function quote({ key }: Caller, text: string): string {
   return (key ? text.replaceAll(key, "[key]") : text)
     .split(/\s+/)
     .map((word) => (word.includes("***") ? "[key]" : word))
@@ -107,8 +104,7 @@ function quote({ key }: Connection, text: string): string {
 }
 
 function retryAfterMs(headers: Headers | undefined, now: number): number | undefined {
-  const after = headers?.get("retry-after") || "none";
-  const readings = [Number(headers?.get("retry-after-ms") || "none"), Number(after) * 1000, Date.parse(after) - now];
-  const wait = readings.find((ms) => !Number.isNaN(ms));
-  return wait === undefined ? undefined : Math.min(MAX_WAIT_MS, Math.max(0, Math.ceil(wait)));
+  const exact = Number(headers?.get("retry-after-ms") || "none");
+  const wait = Number.isNaN(exact) ? parseRetryAfter(headers?.get("retry-after"), now) : Math.max(0, exact);
+  return wait && Math.min(MAX_WAIT_MS, Math.ceil(wait));
 }

@@ -15,9 +15,11 @@ export type TokenUsage = { inputTokens: number; outputTokens: number };
 
 export type ModelTarget = { role: Role; model?: ModelChoice };
 
+export type Tool = Pick<ToolSpec, "name" | "description" | "parameters">;
+
 export type ChatRequest = ModelTarget & {
   messages: Message[];
-  tools?: Pick<ToolSpec, "name" | "description" | "parameters">[];
+  tools?: Tool[];
   signal?: AbortSignal;
   /** Visible text as it arrives, without any thinking block. */
   onText?(delta: string): void;
@@ -26,6 +28,11 @@ export type ChatRequest = ModelTarget & {
   onUsage?(usage: TokenUsage): void;
 };
 
+/** `format` asks for a JSON object, which fits `format.schema` if there is one. */
+export type Ask = ChatRequest & { format?: { schema?: JsonObject } };
+
+export type Embed = (texts: string[], signal?: AbortSignal) => Promise<number[][]>;
+
 export type Models = {
   /** Undefined when no model is set. */
   describe(target: ModelTarget): { name: string; contextTokens: number } | undefined;
@@ -33,5 +40,5 @@ export type Models = {
   /** A value that fits the JSON Schema, or a `bad_model_output` error after one repair. */
   json(request: Omit<ChatRequest, "tools" | "onText"> & { schema: JsonObject }): Promise<Json>;
   /** Present when an embedding model is set. */
-  embedder?: { name: string; embed(texts: string[], signal?: AbortSignal): Promise<number[][]> };
+  embedder?: { name: string; embed: Embed };
 };

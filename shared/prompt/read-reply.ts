@@ -1,8 +1,9 @@
 import { checkPlan } from "../language/check.ts";
 import { splitPlan } from "../language/split.ts";
 import { aliasOf } from "../model/alias.ts";
+import { findJsonCall } from "../model/client/text-calls.ts";
+import { readUnpromptedProtocol } from "../model/client/unprompted-protocol.ts";
 import type { AssistantMessage, ModelCall } from "../model/types.ts";
-import { readUnpromptedProtocol } from "../model/unprompted-protocol.ts";
 import { checkPlaceholders } from "../privacy/check-placeholders.ts";
 import type { Journal } from "../store/journal.ts";
 import type { TaskRecord } from "../task/records.ts";
@@ -24,7 +25,6 @@ export type ReplyContext = {
 
 const UNFENCED = "plan_unfenced";
 const OPENING_CALL = /^(?:(?:const |let )?\w+ = )?(?:await )?([^\s(]+)\(\{/;
-const CALL_IN_PROSE = /^\{\s*"name"\s*:\s*"([^"]+)",\s*"arguments"\s*:/m;
 const PLAN_ENDING = /^[ \t]*(?:answer|summarize)\(/m;
 
 /** Seals a round on a whole reply, which is a plan, native calls or an answer. Throws what the model should be told. */
@@ -80,7 +80,7 @@ export async function sealReply(
     if (mayCall && !journal.state.rounds.some(({ error }) => error?.code === UNFENCED)) {
       if (isMeantAsPlan(prose, toolNames))
         throw new ErrandError(UNFENCED, "Nothing was run. Code runs only in a fence that starts with ```plan.");
-      if (toolNames.has(CALL_IN_PROSE.exec(prose)?.[1] ?? ""))
+      if (toolNames.has(findJsonCall(prose).name ?? ""))
         throw new ErrandError(UNFENCED, "Nothing was run. To make that call, send it with no other text.");
     }
     recorder.sendProse();

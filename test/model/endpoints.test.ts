@@ -1,7 +1,8 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { connect } from "../../shared/model/connection.ts";
+import { connect } from "../../shared/model/client/connection.ts";
+import { probeModels } from "../../shared/model/client/probe.ts";
 import { type Endpoint, namedEndpoint } from "../../shared/model/endpoint.ts";
-import { probeModels } from "../../shared/model/probe.ts";
+import { clientOf } from "../../shared/model/protocols/chat-completions/client.ts";
 import { failure as refusal } from "../support/scripted-model.ts";
 import { clientFor, endpointAt, errorOf, question, serve } from "./harness.ts";
 
@@ -90,7 +91,7 @@ describe("keys", () => {
       models: { planner: endpointAt(`https://${host}/openai/v1`, { apiKey }) },
     });
     const onLoopback = { ...(namedEndpoint(services, "planner") as Endpoint), baseUrl: url };
-    const { client } = await connect(onLoopback, services.secrets);
+    const client = clientOf(await connect(onLoopback, services.secrets));
     await client.chat.completions.create({ model: "m", messages: [{ role: "user", content: question.content }] });
     expect(requests[0]?.headers.authorization).toMatch(expected);
   });

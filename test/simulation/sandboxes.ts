@@ -10,7 +10,7 @@ import { createHandler as summarize } from "../../functions/summarize/handler.ts
 import { MACHINE_ARN, REGION } from "../../infra/local/arns.ts";
 import type { FunctionName } from "../../infra/project/function-settings.ts";
 import { parseConfig } from "../../shared/config/config.ts";
-import { modelsOf } from "../../shared/model/models.ts";
+import { createModels } from "../../shared/model/client/models.ts";
 import type { LambdaContext, Services } from "../../shared/runtime/services.ts";
 import { environmentSecrets } from "../../shared/store/environment-secrets.ts";
 import { serveModel } from "./model.ts";
@@ -32,9 +32,8 @@ const common = {
   secrets: environmentSecrets({ ERRAND_API_KEY: API_KEY }, manifest.secrets),
   defaultModel: { model: "scripted", baseUrl: NOWHERE },
 };
-// There is one model client for a manifest, so it must not keep the clock of the first sandbox to use it.
 const worldClock = { now: () => world.timeline.now(), sleep: (ms, signal) => world.timeline.sleep(ms, signal) };
-modelsOf({ ...common, clock: worldClock, log() {} } as Services);
+const models = createModels({ ...common, clock: worldClock, log() {} });
 serveModel(() => world);
 
 const HANDLERS = {
@@ -58,6 +57,7 @@ function build(name: FunctionName): Sandbox {
   };
   const services = {
     ...common,
+    models,
     table: { client: connect(DynamoDBClient), name: "errand" },
     machine: { client: connect(SFNClient), arn: MACHINE_ARN },
     blobs: { put: (...args) => world.blobs.put(...args), get: (key) => world.blobs.get(key) },

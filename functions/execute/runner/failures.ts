@@ -1,6 +1,7 @@
 import type { StepError } from "../../../shared/task/records.ts";
 import { ErrandError, failureOf } from "../../../shared/util/errors.ts";
 import { isObject, type JsonObject } from "../../../shared/util/json.ts";
+import { parseRetryAfter } from "../../../shared/util/retry-after.ts";
 import { clip, clipAtWord } from "../../../shared/util/text.ts";
 
 /** `refused` certainly had no effect. `cut_off` may have had one. `failed` is the tool's own last word. */
@@ -69,7 +70,5 @@ function retryAfterOf({ retryAfterMs, retryAfter, headers, response }: Thrown): 
   const all = headers ?? response?.headers;
   const given =
     retryAfter ?? (all instanceof Headers ? all.get("retry-after") : (all?.["retry-after"] ?? all?.["Retry-After"]));
-  if (given === undefined || given === null) return undefined;
-  const ms = Number.isFinite(Number(given)) ? Number(given) * 1000 : Date.parse(String(given)) - Date.now();
-  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+  return parseRetryAfter(given, Date.now());
 }

@@ -1,11 +1,11 @@
-import { messageOf } from "../util/errors.ts";
-import { fingerprint } from "../util/json.ts";
+import { messageOf } from "../../util/errors.ts";
+import { fingerprint } from "../../util/json.ts";
+import { type Endpoint, endpointFor, labelOf, type ModelServices, namedEndpoint } from "../endpoint.ts";
+import type { Ask } from "../types.ts";
 import { chatWith } from "./chat.ts";
 import { createEmbedder } from "./embedder.ts";
-import { type Endpoint, endpointFor, labelOf, type ModelServices, namedEndpoint } from "./endpoint.ts";
-import { modelNotSet } from "./models.ts";
-import { quirksOf } from "./quirks.ts";
-import { type Ask, usesTextProtocol } from "./request-body.ts";
+import { modelNotSet } from "./fallback.ts";
+import { quirksOf, usesTextProtocol } from "./request.ts";
 
 export type ProbeResult = { name: string; ok: boolean; detail: string };
 type Outcome = Omit<ProbeResult, "name">;
@@ -29,12 +29,7 @@ export async function probeModels(services: ModelServices): Promise<ProbeResult[
     report(`model (${uses.join(", ")})`, probeChat(services, endpoint)),
   );
   if (!endpointFor(services, { role: "planner" })) {
-    probes.unshift(
-      report(
-        "model (planner)",
-        modelNotSet(services).then((error) => Promise.reject(error)),
-      ),
-    );
+    probes.unshift(report("model (planner)", Promise.reject(await modelNotSet(services))));
   }
   const embedding = namedEndpoint(services, "embedding");
   if (embedding) probes.push(report("model (embedding)", probeEmbedding(services, embedding)));
@@ -84,6 +79,6 @@ async function probeChat(services: ModelServices, endpoint: Endpoint): Promise<O
 }
 
 async function probeEmbedding(services: ModelServices, endpoint: Endpoint): Promise<Outcome> {
-  const [vector] = await createEmbedder(services, { ...endpoint, totalSeconds: PROBE_MS / 1000 }).embed(["test"]);
+  const [vector] = await createEmbedder(services, { ...endpoint, totalSeconds: PROBE_MS / 1000 })(["test"]);
   return { ok: true, detail: `${labelOf(endpoint)} returned a vector of ${vector?.length} numbers.` };
 }

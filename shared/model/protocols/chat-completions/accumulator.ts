@@ -1,9 +1,11 @@
 import * as z from "zod";
-import { isObject, type Json, type JsonObject } from "../util/json.ts";
-import { jsonObjectSchema, jsonSchema } from "../util/validation.ts";
-import { ServerError } from "./failures.ts";
-import { parseJson } from "./loose-json.ts";
-import type { TokenUsage } from "./types.ts";
+import { isObject, type JsonObject } from "../../../util/json.ts";
+import { jsonObjectSchema, jsonSchema } from "../../../util/validation.ts";
+import { ServerError } from "../../failures.ts";
+import { parseJson } from "../../loose-json.ts";
+import type { RawCall, RawReply } from "../../protocol.ts";
+
+const BROKEN_OFF = /^(error|abort|insufficient_system_resource)$/;
 
 const text = z.string().nullish();
 const anyJson = jsonSchema.optional();
@@ -36,20 +38,17 @@ const chunkSchema = z.object({
   usage: z.object({ prompt_tokens: z.number().nullish(), completion_tokens: z.number().nullish() }).nullish(),
 });
 
-export type RawCall = { index?: number | null; id: string; name: string; args: string; extra?: Json };
-
 /** Gathers a reply from its chunks. The package's own helper loses or merges the calls of several providers. */
-export class Accumulator {
-  readonly calls: RawCall[] = [];
+export class Accumulator implements RawReply {
+  readonly calls: (RawCall & { index?: number | null })[] = [];
   /** The reasoning fields, under the names that this endpoint gave them. */
   readonly fields: JsonObject = {};
-  /** Everything that the model wrote, to count when no usage is reported. */
   written = "";
   refusal = "";
-  finish: string | undefined;
-  usage: Partial<TokenUsage> = {};
+  finish: RawReply["finish"];
+  usage: RawReply["usage"] = {};
 
-  add(value: unknown): { content: string; reasoning: string; progressed: boolean } {
+  add(value: unknown): ReturnType<RawReply["add"]> {
     const chunk = chunkSchema.safeParse(value).data;
     if (!chunk) throw new ServerError("the reply is not a chat completion", 200);
     const choice = chunk.choices?.[0];
@@ -58,10 +57,9 @@ export class Accumulator {
     }
     const error = chunk.error ?? choice?.error;
     if (error) throw new ServerError(error);
-    if (/^(error|abort|insufficient_system_resource)$/.test(choice?.finish_reason ?? "")) {
-      throw new ServerError(`the reply ended with "${choice?.finish_reason}"`);
-    }
-    this.finish = choice?.finish_reason || this.finish;
+    const reason = choice?.finish_reason ?? "";
+    if (BROKEN_OFF.test(reason)) throw new ServerError(`the reply ended with "${reason}"`);
+    if (reason) this.finish = reason === "length" ? reason : reason.startsWith("content_filter") ? "filtered" : "done";
 
     const delta = choice?.delta ?? choice?.message ?? {};
     for (const field of ["reasoning_content", "reasoning"] as const) {
@@ -75,7 +73,7 @@ export class Accumulator {
     const reasoning = delta.reasoning_content || delta.reasoning || "";
     this.written += reasoning + content;
     const progressed = content || reasoning || delta.tool_calls?.length || delta.reasoning_details?.length;
-    return { content, reasoning, progressed: Boolean(progressed || choice?.finish_reason) };
+    return progressed || reason ? { content, reasoning } : undefined;
   }
 
   /** A signature covers a whole block of reasoning, which streams in pieces. */

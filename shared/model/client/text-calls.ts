@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { isObject, type Json, type JsonObject } from "../util/json.ts";
-import { jsonValuesIn, parseJson } from "./loose-json.ts";
-import type { Tool } from "./request-body.ts";
+import { isObject, type Json, type JsonObject } from "../../util/json.ts";
+import { jsonValuesIn, parseJson } from "../loose-json.ts";
+import type { ModelCall, Tool } from "../types.ts";
 import { ACTION_FORM } from "./text-prompt.ts";
-import type { ModelCall } from "./types.ts";
 
 export type FoundCall = Omit<ModelCall, "id">;
 
@@ -43,6 +42,14 @@ export function callFromTag(block: string): FoundCall {
     return callWith(value.name, value.arguments ?? value.parameters);
   }
   return badArguments(/"name"\s*:\s*"([^"]+)"/.exec(block)?.[1] ?? UNKNOWN_TOOL, block);
+}
+
+const JSON_CALL = /^\{\s*"(?:tool"|name"\s*:\s*"([^"]+)",\s*"arguments")\s*:/gm;
+
+/** Whether a reply opens with a call written as JSON, and the first `name` that such a call gives on any line. */
+export function findJsonCall(text: string): { opens: boolean; name?: string } {
+  const opens = text.replace(/^\s*(```json\s*)?/, "").search(JSON_CALL) === 0;
+  return { opens, name: [...text.matchAll(JSON_CALL)].find(([, name]) => name)?.[1] };
 }
 
 /** The calls in the form `{ "tool", "params" }` or `{ "name", "arguments" }`. An answer may be JSON too, so other shapes give none. */

@@ -1,16 +1,14 @@
-import { ErrandError } from "../util/errors.ts";
-import type { JsonObject } from "../util/json.ts";
-import { type Connection, connect } from "./connection.ts";
-import { Deadlines } from "./deadlines.ts";
-import { type Endpoint, labelOf, type ModelServices } from "./endpoint.ts";
-import { ServerError } from "./failures.ts";
-import { type Quirk, quirkBehind, quirksOf, remember } from "./quirks.ts";
+import { ErrandError } from "../../util/errors.ts";
+import { type Endpoint, labelOf, type ModelServices } from "../endpoint.ts";
+import { ServerError } from "../failures.ts";
+import type { Connection, Exchange } from "../protocol.ts";
+import { estimateTokens } from "../tokens.ts";
+import type { Ask, AssistantMessage } from "../types.ts";
+import { connect } from "./connection.ts";
+import { withDeadlines } from "./deadlines.ts";
 import { Reply } from "./reply.ts";
-import { type Ask, requestBody, usesTextProtocol } from "./request-body.ts";
+import { quirksOf, requestFor, usesTextProtocol } from "./request.ts";
 import { withRetries } from "./retry.ts";
-import { openStream } from "./stream.ts";
-import { estimateTokens } from "./tokens.ts";
-import type { AssistantMessage } from "./types.ts";
 
 /** `endsAt` is on the `performance.now()` clock. `hasDelivered` says whether `onText` has been called. */
 export type ChatAttempt = { services: ModelServices; ask: Ask; endsAt: number; hasDelivered(): boolean };
@@ -32,7 +30,7 @@ export async function chatWith(endpoint: Endpoint, given: ChatAttempt): Promise<
     throw new ErrandError("model_truncated", message);
   }
   const { refusal, finish } = reply.raw;
-  if (refusal || finish?.startsWith("content_filter")) {
+  if (refusal || finish === "filtered") {
     const why = refusal.slice(0, 400) || "its content filter stopped the reply";
     throw new ErrandError("model_refused", `The model ${labelOf(endpoint)} refused (${why}). Reword the request.`);
   }
@@ -41,45 +39,44 @@ export async function chatWith(endpoint: Endpoint, given: ChatAttempt): Promise<
 
 /** Sends the request again without each thing that the server refuses. Each change is tried once, so this ends. */
 async function negotiate(connection: Connection, call: ChatAttempt, thinkLess: boolean): Promise<Reply> {
-  const { endpoint } = connection;
-  const found: Quirk[] = [];
+  const { endpoint, protocol } = connection;
+  const found: string[] = [];
   for (;;) {
     const quirks = new Set([...quirksOf(endpoint), ...found]);
-    const body = requestBody(endpoint, call.ask, quirks, thinkLess);
-    const reply = new Reply(endpoint, call.ask, usesTextProtocol(endpoint, quirks));
+    const exchange = protocol.prepare(connection, requestFor(endpoint, call.ask, quirks, thinkLess));
+    const reply = new Reply(endpoint, call.ask, exchange.raw, usesTextProtocol(endpoint, quirks));
     try {
-      await receive(connection, call, body, reply);
+      await receive(endpoint, call, exchange, reply);
     } catch (error) {
-      const quirk = error instanceof ServerError && !call.hasDelivered() && quirkBehind(error, body, quirks);
-      if (!quirk) throw error;
+      const quirk = error instanceof ServerError && !call.hasDelivered() && exchange.quirkBehind?.(error);
+      if (!quirk || quirks.has(quirk)) throw error;
       found.push(quirk);
       continue;
     }
-    remember(endpoint, found);
+    // Only now that the changed request has worked, so that a misread error changes nothing for later ones.
+    for (const quirk of found) if (quirk !== "notThisSchema") quirksOf(endpoint).add(quirk);
     if (found.length > 0) call.services.log("info", "Adapted to a model", { model: labelOf(endpoint), quirks: found });
     return reply;
   }
 }
 
-async function receive(connection: Connection, call: ChatAttempt, body: JsonObject, reply: Reply): Promise<void> {
+function receive(endpoint: Endpoint, call: ChatAttempt, exchange: Exchange, reply: Reply): Promise<void> {
   const { signal } = call.ask;
-  signal?.throwIfAborted();
-  const deadlines = new Deadlines(connection.endpoint, call.endsAt, signal);
-  let began = false;
-  try {
-    const chunks = await openStream(connection, body, deadlines.signal);
-    began = true;
-    for await (const chunk of untilBroken(chunks, () => reply.raw.finish !== undefined)) {
+  const isFinished = (): boolean => exchange.raw.finish !== undefined;
+  return withDeadlines(endpoint, { signal, endsAt: call.endsAt }, async (within, progress) => {
+    const chunks = await exchange.open(within);
+    try {
+      for await (const chunk of untilBroken(chunks, isFinished)) {
+        signal?.throwIfAborted();
+        if (reply.add(chunk)) progress(isFinished());
+        if (reply.isOver) return;
+      }
       signal?.throwIfAborted();
-      if (reply.add(chunk)) deadlines.progress(reply.raw.finish !== undefined);
-      if (reply.isOver) return;
+      if (!isFinished()) throw new ServerError("the stream ended early");
+    } finally {
+      reportUsage(endpoint, call, exchange);
     }
-    signal?.throwIfAborted();
-    if (!reply.raw.finish) throw new ServerError("the stream ended early");
-  } finally {
-    deadlines.clear();
-    if (began) reportUsage(connection.endpoint, call, body, reply);
-  }
+  });
 }
 
 /** Only usage follows a finished reply, and losing that does not fail it. */
@@ -91,8 +88,8 @@ async function* untilBroken(chunks: AsyncIterable<unknown>, isFinished: () => bo
   }
 }
 
-function reportUsage(endpoint: Endpoint, { ask, services }: ChatAttempt, body: JsonObject, { raw }: Reply): void {
-  const sent = estimateTokens(JSON.stringify([body.messages, body.tools]));
+function reportUsage(endpoint: Endpoint, { ask, services }: ChatAttempt, { prompt, raw }: Exchange): void {
+  const sent = estimateTokens(JSON.stringify(prompt));
   const { inputTokens = sent, outputTokens = estimateTokens(raw.written) } = raw.usage;
   ask.onUsage?.({ inputTokens, outputTokens });
   // Ollama drops old messages without an error when they do not fit.

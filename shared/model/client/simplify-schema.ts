@@ -1,5 +1,5 @@
-import { followRef, standardTypes } from "../json-schema/walk.ts";
-import { canonical, isLongInteger, isObject, type Json, type JsonObject } from "../util/json.ts";
+import { followRef, standardTypes } from "../../json-schema/walk.ts";
+import { canonical, isLongInteger, isObject, type Json, type JsonObject } from "../../util/json.ts";
 
 const LIMITS = ["minimum", "maximum", "minItems", "maxItems"];
 /** Some provider refuses each of these, so the model reads them in the description. */

@@ -1,8 +1,8 @@
-import { backOffMs, type Clock } from "../util/clock.ts";
-import { ErrandError } from "../util/errors.ts";
-import type { Connection } from "./connection.ts";
-import { labelOf } from "./endpoint.ts";
-import { explain, ServerError, Stall } from "./failures.ts";
+import { backOffMs, type Clock } from "../../util/clock.ts";
+import { ErrandError } from "../../util/errors.ts";
+import { explain, ServerError } from "../failures.ts";
+import type { Connection } from "../protocol.ts";
+import { Stall } from "./deadlines.ts";
 
 const MAX_ATTEMPTS = 3;
 /** A longer wait is cheaper in a Wait state than in a Lambda. */
@@ -10,7 +10,7 @@ const MAX_SHORT_WAIT_MS = 10_000;
 
 type RetryOptions = { clock: Clock; signal?: AbortSignal; hasDelivered?(): boolean };
 
-/** The one retry layer. Every ServerError and Stall leaves it as an ErrandError. */
+/** The one retry layer. Every ServerError leaves it as an ErrandError. */
 export async function withRetries<T>(
   connection: Connection,
   { clock, signal, hasDelivered }: RetryOptions,
@@ -23,7 +23,7 @@ export async function withRetries<T>(
     } catch (error) {
       signal?.throwIfAborted();
       if (!(error instanceof ServerError || error instanceof Stall)) throw error;
-      const failure = error instanceof Stall ? stalled(connection, error) : explain(connection, error, clock.now());
+      const failure = error instanceof Stall ? error : explain(connection, error, clock.now());
       if (!failure.retryable) throw failure;
       const { message, retryAfterMs: asked = 0 } = failure;
       if (hasDelivered?.()) {
@@ -37,8 +37,4 @@ export async function withRetries<T>(
       await clock.sleep(asked + backOffMs(failures), signal);
     }
   }
-}
-
-function stalled({ endpoint }: Connection, { message }: Stall): ErrandError {
-  return new ErrandError("model_busy", `The model ${labelOf(endpoint)} ${message}`, { retryable: true });
 }

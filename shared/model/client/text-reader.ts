@@ -1,6 +1,6 @@
-import { isObject } from "../util/json.ts";
-import { parseJson } from "./loose-json.ts";
-import type { Tool } from "./request-body.ts";
+import { isObject } from "../../util/json.ts";
+import { parseJson } from "../loose-json.ts";
+import type { Tool } from "../types.ts";
 import { callFromAction, callsFromJson, type FoundCall, unreadableCall } from "./text-calls.ts";
 import type { TextSink } from "./text-filters.ts";
 

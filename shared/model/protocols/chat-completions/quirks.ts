@@ -1,22 +1,5 @@
-import type { JsonObject } from "../util/json.ts";
-import type { Endpoint } from "./endpoint.ts";
-import { OVERFLOW, type ServerError } from "./failures.ts";
-
-export type Quirk =
-  | "otherTokenField"
-  | "noStreamOptions"
-  | "noJsonSchema"
-  | "notThisSchema"
-  | "noJsonObject"
-  | "toolsNeedNoEffort"
-  | "noEffort"
-  | "needsReasoning"
-  | "noReasoning"
-  | "noTools"
-  | "opensInThought"
-  | "dropsMessages";
-
-type Rule = { quirk: Quirk; said: RegExp; sent(body: JsonObject): unknown };
+import type { JsonObject } from "../../../util/json.ts";
+import { OVERFLOW, type ServerError } from "../../failures.ts";
 
 const FORMAT = /response_format|json[_ ](schema|object|mode)|structured output/i;
 const NO_TOOLS =
@@ -24,7 +7,7 @@ const NO_TOOLS =
 
 const formatOf = (body: JsonObject): unknown => (body.response_format as JsonObject | undefined)?.type;
 
-const RULES: Rule[] = [
+const RULES = [
   {
     quirk: "otherTokenField",
     said: /max_completion_tokens|(unsupported|unknown|unrecognized).{0,40}max_tokens/i,
@@ -47,24 +30,13 @@ const RULES: Rule[] = [
   },
   { quirk: "noReasoning", said: /\breasoning(_content)?\b.{0,60}(unsupported|not permitted)/i, sent: () => true },
   { quirk: "noTools", said: NO_TOOLS, sent: (body) => body.tools },
-];
+] as const satisfies { quirk: string; said: RegExp; sent(body: JsonObject): unknown }[];
+
+type Quirk = (typeof RULES)[number]["quirk"];
+export type Quirks = { has(quirk: Quirk): boolean };
 
 /** The change that may get a refused request through, unless it was tried already. */
-export function quirkBehind(error: ServerError, body: JsonObject, tried: Set<Quirk>): Quirk | undefined {
+export function quirkBehind(error: ServerError, body: JsonObject, tried: Quirks): Quirk | undefined {
   if (error.status === 429 || OVERFLOW.test(error.text)) return undefined;
   return RULES.find(({ quirk, said, sent }) => !tried.has(quirk) && sent(body) && said.test(error.text))?.quirk;
-}
-
-const learned = new Map<string, Set<Quirk>>();
-
-/** What this process has found out about an endpoint. */
-export function quirksOf({ id }: Endpoint): Set<Quirk> {
-  const quirks = learned.get(id) ?? new Set();
-  learned.set(id, quirks);
-  return quirks;
-}
-
-/** Call once the changed request has worked, so that a misread error changes nothing for later ones. */
-export function remember(endpoint: Endpoint, quirks: Quirk[]): void {
-  for (const quirk of quirks) if (quirk !== "notThisSchema") quirksOf(endpoint).add(quirk);
 }

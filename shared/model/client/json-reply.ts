@@ -1,16 +1,18 @@
-import { compileSchema, type SchemaCheck } from "../json-schema/check.ts";
-import { ErrandError } from "../util/errors.ts";
-import { canonical, isObject, type Json, type JsonObject } from "../util/json.ts";
+import { compileSchema, type SchemaCheck } from "../../json-schema/check.ts";
+import { ErrandError } from "../../util/errors.ts";
+import { canonical, isObject, type Json, type JsonObject } from "../../util/json.ts";
+import type { ModelServices } from "../endpoint.ts";
+import { jsonValuesIn, parseJson } from "../loose-json.ts";
+import type { Models } from "../types.ts";
+import { chatFor } from "./fallback.ts";
 import { withInstructions } from "./history.ts";
-import { jsonValuesIn, parseJson } from "./loose-json.ts";
-import type { Ask } from "./request-body.ts";
 import { simplifySchema, simplifyToObject } from "./simplify-schema.ts";
-import type { AssistantMessage, Models } from "./types.ts";
 
 export async function askForJson(
-  chat: (ask: Ask) => Promise<AssistantMessage>,
+  services: ModelServices,
   { schema, ...request }: Parameters<Models["json"]>[0],
 ): Promise<Json> {
+  const chat = chatFor(services);
   const check = compileSchema(schema);
   const simple = simplifySchema(schema);
   // JSON modes take only an object at the root.

@@ -1,0 +1,23 @@
+import { endpointFor, type ModelServices, namedEndpoint } from "../endpoint.ts";
+import type { Embed, Models } from "../types.ts";
+
+/** Each part is loaded on first use: most functions call no model, and only `json` needs Ajv. */
+export function createModels(services: ModelServices): Models {
+  const embedding = namedEndpoint(services, "embedding");
+  let embed: Promise<Embed> | undefined;
+  return {
+    describe(target) {
+      const endpoint = endpointFor(services, target);
+      return endpoint && { name: endpoint.model, contextTokens: endpoint.contextTokens };
+    },
+    chat: async (request) => (await import("./fallback.ts")).chatFor(services)(request),
+    json: async (request) => (await import("./json-reply.ts")).askForJson(services, request),
+    embedder: embedding && {
+      name: embedding.model,
+      async embed(texts, signal) {
+        embed ??= import("./embedder.ts").then(({ createEmbedder }) => createEmbedder(services, embedding));
+        return (await embed)(texts, signal);
+      },
+    },
+  };
+}

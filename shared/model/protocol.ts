@@ -1,0 +1,59 @@
+import type { Json, JsonObject } from "../util/json.ts";
+import type { Endpoint } from "./endpoint.ts";
+import type { ServerError } from "./failures.ts";
+import type { Ask, ModelCall, TokenUsage, Tool } from "./types.ts";
+
+/** One wire format. It only translates: it never retries or keeps time. What a server refuses is a ServerError. */
+export type Protocol = {
+  prepare(connection: Connection, request: ProtocolRequest): Exchange;
+  embed?(connection: Connection, texts: string[], signal: AbortSignal): Promise<number[][]>;
+};
+
+export type Connection = { endpoint: Endpoint; protocol: Protocol; key?: string };
+
+export type Part = { type: "text"; text: string };
+export type PlainTurn = { role: "system" | "user" | "assistant"; content: Part[] };
+/** The model's calls, each with its result. `fields` and `extra` are the RawReply's, if this endpoint wrote them. */
+export type CallTurn = { content: Part[]; fields: JsonObject; calls: (ModelCall & { result: Part[]; extra?: Json })[] };
+export type Turn = PlainTurn | CallTurn;
+
+/** Roles take turns, and names, ids and schemas are in a form that every provider accepts. */
+export type ProtocolRequest = Pick<Ask, "format"> & {
+  turns: Turn[];
+  tools: Tool[];
+  /** What `quirkBehind` has said of this endpoint. */
+  quirks: ReadonlySet<string>;
+  /** For the second try of a model that spent all its output on thinking. */
+  thinkLess: boolean;
+};
+
+/** One request and its reply. */
+export type Exchange = {
+  /** What the model is to read, to count when no usage is reported. */
+  prompt: unknown;
+  /** Resolves, with the reply's chunks, once the server has begun to answer. */
+  open(signal: AbortSignal): Promise<AsyncIterable<unknown>>;
+  raw: RawReply;
+  /** Names a change that may get a refused request through. The client itself makes "noTools" and "notThisSchema". */
+  quirkBehind?(error: ServerError): string | undefined;
+};
+
+export type RawCall = { id: string; name: string; args: string; extra?: Json };
+
+/** A reply, as far as it has come. */
+export type RawReply = {
+  /** Returns the chunk's text, or nothing if it carried none of the reply. */
+  add(chunk: unknown): { content: string; reasoning: string } | undefined;
+  calls: RawCall[];
+  /** What the endpoint needs sent back with these calls, such as signed reasoning. */
+  fields: JsonObject;
+  /** Everything that the model wrote, to count when no usage is reported. */
+  written: string;
+  refusal: string;
+  finish?: "done" | "length" | "filtered";
+  usage: Partial<TokenUsage>;
+};
+
+export function textOf(parts: Part[]): string {
+  return parts.map(({ text }) => text).join("\n\n");
+}

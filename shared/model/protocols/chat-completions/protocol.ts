@@ -1,0 +1,56 @@
+import { APIError } from "openai";
+import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
+import * as z from "zod";
+import type { JsonObject } from "../../../util/json.ts";
+import { ServerError } from "../../failures.ts";
+import type { Connection, Exchange, ProtocolRequest } from "../../protocol.ts";
+import { Accumulator } from "./accumulator.ts";
+import { clientOf, requestFailure } from "./client.ts";
+import { quirkBehind } from "./quirks.ts";
+import { requestBody } from "./request-body.ts";
+
+const vectorsSchema = z.object({
+  data: z.array(z.object({ index: z.number().default(0), embedding: z.array(z.number()).min(1) })),
+});
+
+export function prepare(connection: Connection, request: ProtocolRequest): Exchange {
+  const body = requestBody(connection.endpoint, request);
+  return {
+    prompt: [body.messages, body.tools],
+    open: (signal) => open(connection, body, signal),
+    raw: new Accumulator(),
+    quirkBehind: (error) => quirkBehind(error, body, request.quirks),
+  };
+}
+
+async function open(connection: Connection, body: JsonObject, signal: AbortSignal): Promise<AsyncIterable<unknown>> {
+  const { data, response } = await clientOf(connection)
+    .chat.completions.create(body as unknown as ChatCompletionCreateParamsStreaming, { signal })
+    .withResponse()
+    .catch((error: unknown) => Promise.reject(requestFailure(connection, error)));
+  const type = response.headers.get("content-type") ?? "";
+  if (type.includes("text/html")) {
+    data.controller.abort();
+    throw new ServerError("the reply is a web page", response.status);
+  }
+  return chunksOf(type.includes("application/json") ? response : data);
+}
+
+async function* chunksOf(source: Response | AsyncIterable<unknown>): AsyncIterable<unknown> {
+  try {
+    if (Symbol.asyncIterator in source) yield* source;
+    else yield await source.json();
+  } catch (error) {
+    throw new ServerError(error instanceof APIError ? error.error : "the stream broke");
+  }
+}
+
+export async function embed(connection: Connection, input: string[], signal: AbortSignal): Promise<number[][]> {
+  const { extraBody, model } = connection.endpoint;
+  const reply: unknown = await clientOf(connection)
+    .embeddings.create({ ...extraBody, model, input, encoding_format: "float" }, { signal })
+    .catch((error: unknown) => Promise.reject(requestFailure(connection, error)));
+  if ((reply as { error?: unknown } | null)?.error) throw new ServerError(reply);
+  const data = vectorsSchema.safeParse(reply).data?.data ?? [];
+  return data.sort((a, b) => a.index - b.index).map(({ embedding }) => embedding);
+}
