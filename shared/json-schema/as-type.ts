@@ -135,13 +135,9 @@ function remarksOn(name: string, schema: JsonObject, textBytes: number): string 
 
 function typeNames(schema: JsonObject): string[] {
   const stated = [schema.type].flat().filter((name) => typeof name === "string");
-  if (stated.length > 0) return stated.map(typeName);
+  if (stated.length > 0) return stated.map((name) => standardType(name)?.replace("integer", "int") ?? "any");
   if (schema.properties || schema.required || schema.additionalProperties) return ["object"];
   return [schema.items || schema.prefixItems ? "array" : "any"];
-}
-
-function typeName(stated: string): string {
-  return standardType(stated)?.replace("integer", "int") ?? "any";
 }
 
 /** Some tools put the choices for a list's items on the list itself. */

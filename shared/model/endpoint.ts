@@ -42,11 +42,33 @@ export function namedEndpoint(services: ModelServices, name: keyof Manifest["mod
   return choice ? endpointOf(services, choice, `models.${name}`) : undefined;
 }
 
+/** Each distinct endpoint that may be asked to write, and what for. */
+export function chatEndpoints(services: ModelServices): { uses: string[]; endpoint: Endpoint }[] {
+  const wanted = [
+    ...(["planner", "steps", "summary"] as const).map((role) => [role, endpointFor(services, { role })] as const),
+    ["fallback", namedEndpoint(services, "fallback")] as const,
+    ...Object.entries(services.manifest.agents).map(
+      ([name, { model }]) =>
+        [`agent ${name}`, model ? endpointFor(services, { role: "planner", model }) : undefined] as const,
+    ),
+  ];
+  const distinct = new Map<string, { uses: string[]; endpoint: Endpoint }>();
+  for (const [use, endpoint] of wanted) {
+    if (!endpoint) continue;
+    const key = fingerprint({ ...endpoint, names: null });
+    const entry = distinct.get(key) ?? { uses: [], endpoint };
+    entry.uses.push(use);
+    distinct.set(key, entry);
+  }
+  return [...distinct.values()];
+}
+
 function endpointOf(services: ModelServices, choice: ModelChoice, path: string, modelSetting = path): Endpoint {
-  const settings = typeof choice === "string" ? { model: choice } : choice;
+  const settings: EndpointSettings = typeof choice === "string" ? { model: choice } : choice;
   const defaultUrl = services.defaultModel.baseUrl || OPENAI_URL;
   const baseUrl = settings.baseUrl ?? defaultUrl;
   const takesDefaultKey = !settings.apiKey && urlOf(baseUrl)?.origin === urlOf(defaultUrl)?.origin;
+  const keySetting = typeof settings.apiKey === "object" ? `the secret ${settings.apiKey.secret}` : `${path}.apiKey`;
   return {
     ...settings,
     contextTokens: settings.contextTokens ?? DEFAULTS.contextTokens,
@@ -62,13 +84,9 @@ function endpointOf(services: ModelServices, choice: ModelChoice, path: string, 
       settings: path,
       model: modelSetting,
       baseUrl: settings.baseUrl ? `${path}.baseUrl` : "OPENAI_BASE_URL",
-      apiKey: takesDefaultKey ? "OPENAI_API_KEY" : keySettingOf(settings, path),
+      apiKey: takesDefaultKey ? "OPENAI_API_KEY" : keySetting,
     },
   };
-}
-
-function keySettingOf({ apiKey }: EndpointSettings, path: string): string {
-  return typeof apiKey === "object" ? `the secret ${apiKey.secret}` : `${path}.apiKey`;
 }
 
 function bedrockScopeOf(host: string): Endpoint["bedrock"] {

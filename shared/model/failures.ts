@@ -2,9 +2,8 @@ import { ErrandError, messageOf } from "../util/errors.ts";
 import { isObject, type JsonObject } from "../util/json.ts";
 import { parseRetryAfter } from "../util/retry-after.ts";
 import { asText } from "../util/text.ts";
-import { type Endpoint, labelOf } from "./endpoint.ts";
-
-type Caller = { endpoint: Endpoint; key?: string };
+import { labelOf } from "./endpoint.ts";
+import type { Connection } from "./protocol.ts";
 
 /** What a server said was wrong, in an HTTP error or inside a 200. */
 export class ServerError extends Error {
@@ -35,7 +34,7 @@ function errorFieldsOf(body: unknown): JsonObject {
 const PASSING_NETWORK_FAULTS = /^(ECONNRESET|EPIPE|EAI_AGAIN|UND_ERR_SOCKET|UND_ERR_CLOSED)$/;
 
 /** For a request that got no reply at all. */
-export function networkFailure(connection: Caller, error: unknown, timedOut: boolean): Error {
+export function networkFailure(connection: Connection, error: unknown, timedOut: boolean): Error {
   let cause = error;
   while (cause instanceof Error && !(cause instanceof ErrandError) && cause.cause) cause = cause.cause;
   if (cause instanceof ErrandError) return cause;
@@ -58,7 +57,7 @@ const BAD_MODEL =
   /model_not_found|\bmodel\b.{0,120}(not exist|not found)|(invalid|unknown|not a valid|supported api) model|model identifier is invalid/i;
 const MAX_WAIT_MS = 15 * 60_000;
 
-export function explain(connection: Caller, error: ServerError, now: number): ErrandError {
+export function explain(connection: Connection, error: ServerError, now: number): ErrandError {
   const { endpoint, key } = connection;
   const { names } = endpoint;
   const { status, text, codes } = error;
@@ -94,7 +93,7 @@ export function explain(connection: Caller, error: ServerError, now: number): Er
 }
 
 /** Servers echo keys, whole or starred out in the middle. */
-function quote({ key }: Caller, text: string): string {
+function quote({ key }: Connection, text: string): string {
   return (key ? text.replaceAll(key, "[key]") : text)
     .split(/\s+/)
     .map((word) => (word.includes("***") ? "[key]" : word))

@@ -38,21 +38,22 @@ export type Exchange = {
   quirkBehind?(error: ServerError): string | undefined;
 };
 
-export type RawCall = { id: string; name: string; args: string; extra?: Json };
+export type RawCall = { index?: number | null; id: string; name: string; args: string; extra?: Json };
 
 /** A reply, as far as it has come. */
-export type RawReply = {
-  /** Returns the chunk's text, or nothing if it carried none of the reply. */
-  add(chunk: unknown): { content: string; reasoning: string } | undefined;
-  calls: RawCall[];
-  /** What the endpoint needs sent back with these calls, such as signed reasoning. */
-  fields: JsonObject;
+export abstract class RawReply {
+  readonly calls: RawCall[] = [];
+  /** What the endpoint needs sent back with these calls, such as signed reasoning, under its own names. */
+  readonly fields: JsonObject = {};
   /** Everything that the model wrote, to count when no usage is reported. */
-  written: string;
-  refusal: string;
+  written = "";
+  refusal = "";
   finish?: "done" | "length" | "filtered";
-  usage: Partial<TokenUsage>;
-};
+  usage: Partial<TokenUsage> = {};
+
+  /** Returns the chunk's text, or nothing if it carried none of the reply. */
+  abstract add(chunk: unknown): { content: string; reasoning: string } | undefined;
+}
 
 export function textOf(parts: Part[]): string {
   return parts.map(({ text }) => text).join("\n\n");

@@ -78,16 +78,12 @@ export async function fitToSchema(
 
 /** Text such as "1.10" is read as a number only if it cannot stay text, since the number is written another way. */
 function readingsOf(text: string): Json[] {
-  const [json] = jsonIn(text);
-  if (json === undefined) return [text];
-  return typeof json === "number" && String(json) !== text.trim() ? [text, json] : [json, text];
-}
-
-/** Only if that is all of the text. A block among other words may be an example, or one part of the answer. */
-function jsonIn(text: string): Json[] {
+  // Only if the JSON is all of the text. A block among other words may be an example, or one part of the answer.
+  const source = /^```(?:json)?[ \t\r]*\n(.*)```$/is.exec(text.trim())?.[1] ?? text;
   try {
-    return [parseExactJson(/^```(?:json)?[ \t\r]*\n(.*)```$/is.exec(text.trim())?.[1] ?? text)];
+    const json = parseExactJson(source);
+    return typeof json === "number" && String(json) !== text.trim() ? [text, json] : [json, text];
   } catch {
-    return [];
+    return [text];
   }
 }

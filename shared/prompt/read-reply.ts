@@ -2,7 +2,7 @@ import { checkPlan } from "../language/check.ts";
 import { splitPlan } from "../language/split.ts";
 import { aliasOf } from "../model/alias.ts";
 import { findJsonCall } from "../model/client/text-calls.ts";
-import { readUnpromptedProtocol } from "../model/client/unprompted-protocol.ts";
+import { readUnpromptedProtocol } from "../model/client/text-reader.ts";
 import type { AssistantMessage, ModelCall } from "../model/types.ts";
 import { checkPlaceholders } from "../privacy/check-placeholders.ts";
 import type { Journal } from "../store/journal.ts";

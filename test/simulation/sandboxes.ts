@@ -10,6 +10,9 @@ import { createHandler as summarize } from "../../functions/summarize/handler.ts
 import { MACHINE_ARN, REGION } from "../../infra/local/arns.ts";
 import type { FunctionName } from "../../infra/project/function-settings.ts";
 import { parseConfig } from "../../shared/config/config.ts";
+// Loaded ahead, as simulated time would run on while a first call waited for them.
+import "../../shared/model/client/fallback.ts";
+import "../../shared/model/protocols/chat-completions/protocol.ts";
 import { createModels } from "../../shared/model/client/models.ts";
 import type { LambdaContext, Services } from "../../shared/runtime/services.ts";
 import { environmentSecrets } from "../../shared/store/environment-secrets.ts";

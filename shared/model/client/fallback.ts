@@ -1,4 +1,3 @@
-import { MAX_CALL_SECONDS } from "../../config/models.ts";
 import { ErrandError } from "../../util/errors.ts";
 import { endpointFor, labelOf, type ModelServices, namedEndpoint } from "../endpoint.ts";
 import type { Ask, AssistantMessage } from "../types.ts";
@@ -15,13 +14,7 @@ export async function modelNotSet({ secrets, defaultModel }: ModelServices): Pro
   return new ErrandError("model_not_set", `No model is set. ${advice}, or set models.planner in the config.`);
 }
 
-/** Every request that is made through the result shares one deadline. */
-export function chatFor(services: ModelServices): (ask: Ask) => Promise<AssistantMessage> {
-  const endsAt = performance.now() + MAX_CALL_SECONDS * 1000;
-  return (ask) => chat(services, ask, endsAt);
-}
-
-async function chat(services: ModelServices, given: Ask, endsAt: number): Promise<AssistantMessage> {
+export async function chat(services: ModelServices, given: Ask, endsAt: number): Promise<AssistantMessage> {
   given.signal?.throwIfAborted();
   const endpoint = endpointFor(services, given);
   if (!endpoint) throw await modelNotSet(services);
@@ -30,12 +23,8 @@ async function chat(services: ModelServices, given: Ask, endsAt: number): Promis
     delivered = true;
     given.onText?.(delta);
   };
-  const call: ChatAttempt = {
-    services,
-    ask: { ...given, onText: given.onText && onText },
-    endsAt,
-    hasDelivered: () => delivered,
-  };
+  const ask = given.onText ? { ...given, onText } : given;
+  const call: ChatAttempt = { services, ask, endsAt, hasDelivered: () => delivered };
   const mayGoOn = (error: unknown): error is ErrandError =>
     error instanceof ErrandError && !delivered && !given.signal?.aborted;
 
@@ -46,13 +35,10 @@ async function chat(services: ModelServices, given: Ask, endsAt: number): Promis
     return chatWith(fallback, call).catch((second: unknown) => {
       if (!mayGoOn(second)) throw second;
       // The caller acts on the code, so it gets the one that leaves it something to try.
-      const { code, retryable, retryAfterMs } = first.retryable || !leavesHope(second) ? first : second;
+      const leavesHope = second.retryable || second.code === "context_overflow";
+      const { code, retryable, retryAfterMs } = first.retryable || !leavesHope ? first : second;
       const message = `${first.message} The fallback failed too. ${second.message}`;
       throw new ErrandError(code, message, { retryable, retryAfterMs });
     });
   });
-}
-
-function leavesHope({ code, retryable }: ErrandError): boolean {
-  return retryable || code === "context_overflow";
 }

@@ -4,15 +4,15 @@ import { canonical, isObject, type Json, type JsonObject } from "../../util/json
 import type { ModelServices } from "../endpoint.ts";
 import { jsonValuesIn, parseJson } from "../loose-json.ts";
 import type { Models } from "../types.ts";
-import { chatFor } from "./fallback.ts";
+import { chat } from "./fallback.ts";
 import { withInstructions } from "./history.ts";
 import { simplifySchema, simplifyToObject } from "./simplify-schema.ts";
 
 export async function askForJson(
   services: ModelServices,
   { schema, ...request }: Parameters<Models["json"]>[0],
+  endsAt: number,
 ): Promise<Json> {
-  const chat = chatFor(services);
   const check = compileSchema(schema);
   const simple = simplifySchema(schema);
   // JSON modes take only an object at the root.
@@ -23,7 +23,7 @@ export async function askForJson(
     : "Reply with only JSON that fits";
   const messages = withInstructions(request.messages, `${shape} this JSON Schema:\n${JSON.stringify(schema)}`);
 
-  const { content } = await chat({ ...request, messages, format });
+  const { content } = await chat(services, { ...request, messages, format }, endsAt);
   const first = read(content, wrapped, check);
   if ("value" in first) return first.value;
   messages.push(
@@ -34,7 +34,7 @@ export async function askForJson(
     },
   );
   // No schema this time: a server that enforces the simplified schema may be what kept the value from fitting.
-  const second = read((await chat({ ...request, messages, format: {} })).content, wrapped, check);
+  const second = read((await chat(services, { ...request, messages, format: {} }, endsAt)).content, wrapped, check);
   if ("value" in second) return second.value;
   throw new ErrandError("bad_model_output", `The model's reply did not fit the schema, twice: ${second.problem}.`);
 }

@@ -1,17 +1,19 @@
+import { MAX_CALL_SECONDS } from "../../config/models.ts";
 import { endpointFor, type ModelServices, namedEndpoint } from "../endpoint.ts";
 import type { Embed, Models } from "../types.ts";
 
 /** Each part is loaded on first use: most functions call no model, and only `json` needs Ajv. */
 export function createModels(services: ModelServices): Models {
   const embedding = namedEndpoint(services, "embedding");
+  const deadline = (): number => performance.now() + MAX_CALL_SECONDS * 1000;
   let embed: Promise<Embed> | undefined;
   return {
     describe(target) {
       const endpoint = endpointFor(services, target);
       return endpoint && { name: endpoint.model, contextTokens: endpoint.contextTokens };
     },
-    chat: async (request) => (await import("./fallback.ts")).chatFor(services)(request),
-    json: async (request) => (await import("./json-reply.ts")).askForJson(services, request),
+    chat: async (request) => (await import("./fallback.ts")).chat(services, request, deadline()),
+    json: async (request) => (await import("./json-reply.ts")).askForJson(services, request, deadline()),
     embedder: embedding && {
       name: embedding.model,
       async embed(texts, signal) {

@@ -1,6 +1,5 @@
 import { messageOf } from "../../util/errors.ts";
-import { fingerprint } from "../../util/json.ts";
-import { type Endpoint, endpointFor, labelOf, type ModelServices, namedEndpoint } from "../endpoint.ts";
+import { chatEndpoints, type Endpoint, endpointFor, labelOf, type ModelServices, namedEndpoint } from "../endpoint.ts";
 import type { Ask } from "../types.ts";
 import { chatWith } from "./chat.ts";
 import { createEmbedder } from "./embedder.ts";
@@ -8,7 +7,6 @@ import { modelNotSet } from "./fallback.ts";
 import { quirksOf, usesTextProtocol } from "./request.ts";
 
 export type ProbeResult = { name: string; ok: boolean; detail: string };
-type Outcome = Omit<ProbeResult, "name">;
 
 const PROBE_MS = 120_000;
 
@@ -36,49 +34,29 @@ export async function probeModels(services: ModelServices): Promise<ProbeResult[
   return Promise.all(probes);
 }
 
-function chatEndpoints(services: ModelServices): { uses: string[]; endpoint: Endpoint }[] {
-  const wanted = [
-    ...(["planner", "steps", "summary"] as const).map((role) => [role, endpointFor(services, { role })] as const),
-    ["fallback", namedEndpoint(services, "fallback")] as const,
-    ...Object.entries(services.manifest.agents).map(
-      ([name, { model }]) =>
-        [`agent ${name}`, model ? endpointFor(services, { role: "planner", model }) : undefined] as const,
-    ),
-  ];
-  const distinct = new Map<string, { uses: string[]; endpoint: Endpoint }>();
-  for (const [use, endpoint] of wanted) {
-    if (!endpoint) continue;
-    const key = fingerprint({ ...endpoint, names: null });
-    const entry = distinct.get(key) ?? { uses: [], endpoint };
-    entry.uses.push(use);
-    distinct.set(key, entry);
-  }
-  return [...distinct.values()];
-}
-
-function report(name: string, probe: Promise<Outcome>): Promise<ProbeResult> {
+function report(name: string, probe: Promise<string>): Promise<ProbeResult> {
   return probe.then(
-    (outcome) => ({ name, ...outcome }),
+    (detail) => ({ name, ok: true, detail }),
     (error: unknown) => ({ name, ok: false, detail: messageOf(error) }),
   );
 }
 
-async function probeChat(services: ModelServices, endpoint: Endpoint): Promise<Outcome> {
+async function probeChat(services: ModelServices, endpoint: Endpoint): Promise<string> {
   const endsAt = performance.now() + PROBE_MS;
   const { calls } = await chatWith(endpoint, { services, ask: ASK, endsAt, hasDelivered: () => false });
   const asText = usesTextProtocol(endpoint, quirksOf(endpoint));
   const label = labelOf(endpoint);
   if (calls?.some(({ name, malformed }) => name === TOOL.name && !malformed)) {
-    return { ok: true, detail: `${label} called a tool ${asText ? "through the text protocol" : "natively"}.` };
+    return `${label} called a tool ${asText ? "through the text protocol" : "natively"}.`;
   }
   const { names } = endpoint;
   const advice = asText
     ? `Choose a stronger model in ${names.model}.`
     : `Turn on the server's tool calling, or set ${names.settings}.toolCalling to false.`;
-  return { ok: false, detail: `${label} answered, but did not call the test tool. ${advice}` };
+  throw new Error(`${label} answered, but did not call the test tool. ${advice}`);
 }
 
-async function probeEmbedding(services: ModelServices, endpoint: Endpoint): Promise<Outcome> {
+async function probeEmbedding(services: ModelServices, endpoint: Endpoint): Promise<string> {
   const [vector] = await createEmbedder(services, { ...endpoint, totalSeconds: PROBE_MS / 1000 })(["test"]);
-  return { ok: true, detail: `${labelOf(endpoint)} returned a vector of ${vector?.length} numbers.` };
+  return `${labelOf(endpoint)} returned a vector of ${vector?.length} numbers.`;
 }

@@ -17,7 +17,6 @@ export async function withRetries<T>(
   attempt: () => Promise<T>,
 ): Promise<T> {
   for (let failures = 1; ; failures++) {
-    signal?.throwIfAborted();
     try {
       return await attempt();
     } catch (error) {

@@ -1,7 +1,14 @@
 import { isObject } from "../../util/json.ts";
 import { parseJson } from "../loose-json.ts";
-import type { Tool } from "../types.ts";
-import { callFromAction, callsFromJson, type FoundCall, unreadableCall } from "./text-calls.ts";
+import type { AssistantMessage, Tool } from "../types.ts";
+import {
+  callFromAction,
+  callsFromJson,
+  type FoundCall,
+  findJsonCall,
+  newCallId,
+  unreadableCall,
+} from "./text-calls.ts";
 import type { TextSink } from "./text-filters.ts";
 
 const LABEL = /^[ \t#*]{0,8}(thought|action input|action|observation|final answer)\*{0,2} ?[:：](?:\*\*)?[ \t]*/i;
@@ -162,4 +169,20 @@ export class TextProtocolReader implements TextSink {
       return inProtocol || opensWithTool ? [call] : [];
     });
   }
+}
+
+/** Some servers ignore `tools` without a word, and their models then write the text protocol of their own accord. */
+export function readUnpromptedProtocol(text: string, toolNames: Iterable<string>): AssistantMessage | undefined {
+  // Only a reply that opens so counts, since an answer may well quote the protocol further down.
+  if (!/^\s*(Thought|Action|Final Answer) ?[:：]/.test(text) && !findJsonCall(text).opens) return undefined;
+  let content = "";
+  const tools = [...toolNames].map((name) => ({ name, description: "", parameters: {} }));
+  const push = (piece: string): void => {
+    content += piece;
+  };
+  const reader = new TextProtocolReader({ push, end() {} }, tools, () => {});
+  reader.push(text);
+  reader.end();
+  const calls = reader.calls.map((call) => ({ ...call, id: newCallId() }));
+  return calls.length > 0 ? { role: "assistant", content: reader.thought, calls } : { role: "assistant", content };
 }

@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from "../../../util/json.ts";
 import { jsonObjectSchema, jsonSchema } from "../../../util/validation.ts";
 import { ServerError } from "../../failures.ts";
 import { parseJson } from "../../loose-json.ts";
-import type { RawCall, RawReply } from "../../protocol.ts";
+import { type RawCall, RawReply } from "../../protocol.ts";
 
 const BROKEN_OFF = /^(error|abort|insufficient_system_resource)$/;
 
@@ -39,15 +39,7 @@ const chunkSchema = z.object({
 });
 
 /** Gathers a reply from its chunks. The package's own helper loses or merges the calls of several providers. */
-export class Accumulator implements RawReply {
-  readonly calls: (RawCall & { index?: number | null })[] = [];
-  /** The reasoning fields, under the names that this endpoint gave them. */
-  readonly fields: JsonObject = {};
-  written = "";
-  refusal = "";
-  finish: RawReply["finish"];
-  usage: RawReply["usage"] = {};
-
+export class Accumulator extends RawReply {
   add(value: unknown): ReturnType<RawReply["add"]> {
     const chunk = chunkSchema.safeParse(value).data;
     if (!chunk) throw new ServerError("the reply is not a chat completion", 200);
