@@ -1,9 +1,9 @@
-import { APIConnectionTimeoutError, APIError } from "openai";
 import { ErrandError, messageOf } from "../util/errors.ts";
 import { isObject, type JsonObject } from "../util/json.ts";
+import { parseRetryAfter } from "../util/retry-after.ts";
 import { asText } from "../util/text.ts";
-import type { Connection } from "./connection.ts";
 import { labelOf } from "./endpoint.ts";
+import type { Connection } from "./protocol.ts";
 
 /** What a server said was wrong, in an HTTP error or inside a 200. */
 export class ServerError extends Error {
@@ -25,9 +25,6 @@ export class ServerError extends Error {
   }
 }
 
-/** One of our deadlines passed. */
-export class Stall extends Error {}
-
 function errorFieldsOf(body: unknown): JsonObject {
   const first = Array.isArray(body) ? body[0] : body;
   const error = isObject(first) ? (first.error ?? first) : first;
@@ -36,16 +33,15 @@ function errorFieldsOf(body: unknown): JsonObject {
 
 const PASSING_NETWORK_FAULTS = /^(ECONNRESET|EPIPE|EAI_AGAIN|UND_ERR_SOCKET|UND_ERR_CLOSED)$/;
 
-/** Turns what the package threw before any reply into a ServerError or an ErrandError. */
-export function requestFailure(connection: Connection, error: unknown): Error {
-  if (error instanceof APIError && error.status) return new ServerError(error.error, error.status, error.headers);
+/** For a request that got no reply at all. */
+export function networkFailure(connection: Connection, error: unknown, timedOut: boolean): Error {
   let cause = error;
   while (cause instanceof Error && !(cause instanceof ErrandError) && cause.cause) cause = cause.cause;
   if (cause instanceof ErrandError) return cause;
   const code = String((cause as { code?: unknown }).code ?? "");
   if (PASSING_NETWORK_FAULTS.test(code)) return new ServerError(`the connection was dropped (${code})`);
   const { endpoint } = connection;
-  const why = error instanceof APIConnectionTimeoutError ? "timed out" : code || quote(connection, messageOf(cause));
+  const why = timedOut ? "timed out" : code || quote(connection, messageOf(cause));
   return new ErrandError(
     "model_unreachable",
     `Cannot reach the model ${labelOf(endpoint)} (${why}). Check ${endpoint.names.baseUrl}, and that the server is running.`,
@@ -107,8 +103,7 @@ function quote({ key }: Connection, text: string): string {
 }
 
 function retryAfterMs(headers: Headers | undefined, now: number): number | undefined {
-  const after = headers?.get("retry-after") || "none";
-  const readings = [Number(headers?.get("retry-after-ms") || "none"), Number(after) * 1000, Date.parse(after) - now];
-  const wait = readings.find((ms) => !Number.isNaN(ms));
-  return wait === undefined ? undefined : Math.min(MAX_WAIT_MS, Math.max(0, Math.ceil(wait)));
+  const exact = Number(headers?.get("retry-after-ms") || "none");
+  const wait = Number.isNaN(exact) ? parseRetryAfter(headers?.get("retry-after"), now) : Math.max(0, exact);
+  return wait && Math.min(MAX_WAIT_MS, Math.ceil(wait));
 }

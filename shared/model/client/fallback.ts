@@ -1,0 +1,44 @@
+import { ErrandError } from "../../util/errors.ts";
+import { endpointFor, labelOf, type ModelServices, namedEndpoint } from "../endpoint.ts";
+import type { Ask, AssistantMessage } from "../types.ts";
+import { type ChatAttempt, chatWith } from "./chat.ts";
+
+/** Failures of the endpoint, not of the request, which another endpoint may not share. */
+const UNAVAILABLE = new Set(["model_busy", "model_unreachable", "model_quota", "model_auth", "model_not_found"]);
+
+export async function modelNotSet({ secrets, defaultModel }: ModelServices): Promise<ErrandError> {
+  const hasServer = defaultModel.baseUrl || (await secrets.all()).OPENAI_API_KEY;
+  const advice = hasServer
+    ? "Set ERRAND_MODEL to the name of the model to use"
+    : "Set ERRAND_MODEL, with OPENAI_API_KEY for OpenAI or OPENAI_BASE_URL for another server";
+  return new ErrandError("model_not_set", `No model is set. ${advice}, or set models.planner in the config.`);
+}
+
+export async function chat(services: ModelServices, given: Ask, endsAt: number): Promise<AssistantMessage> {
+  given.signal?.throwIfAborted();
+  const endpoint = endpointFor(services, given);
+  if (!endpoint) throw await modelNotSet(services);
+  let delivered = false;
+  const onText = (delta: string): void => {
+    delivered = true;
+    given.onText?.(delta);
+  };
+  const ask = given.onText ? { ...given, onText } : given;
+  const call: ChatAttempt = { services, ask, endsAt, hasDelivered: () => delivered };
+  const mayGoOn = (error: unknown): error is ErrandError =>
+    error instanceof ErrandError && !delivered && !given.signal?.aborted;
+
+  return chatWith(endpoint, call).catch((first: unknown) => {
+    const fallback = namedEndpoint(services, "fallback");
+    if (!fallback || !mayGoOn(first) || !UNAVAILABLE.has(first.code) || performance.now() >= endsAt) throw first;
+    services.log("warn", `Using the fallback model ${labelOf(fallback)}. ${first.message}`);
+    return chatWith(fallback, call).catch((second: unknown) => {
+      if (!mayGoOn(second)) throw second;
+      // The caller acts on the code, so it gets the one that leaves it something to try.
+      const leavesHope = second.retryable || second.code === "context_overflow";
+      const { code, retryable, retryAfterMs } = first.retryable || !leavesHope ? first : second;
+      const message = `${first.message} The fallback failed too. ${second.message}`;
+      throw new ErrandError(code, message, { retryable, retryAfterMs });
+    });
+  });
+}
