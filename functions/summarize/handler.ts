@@ -1,5 +1,4 @@
 import { isAnswerDue, publish, publishAnswer } from "../../shared/answer/publish.ts";
-import { modelsOf } from "../../shared/model/models.ts";
 import { modelRound } from "../../shared/prompt/model-round.ts";
 import { mainObjective } from "../../shared/prompt/objective.ts";
 import { type HandlerContext, stateHandler } from "../../shared/runtime/context.ts";
@@ -22,7 +21,7 @@ async function summarize(ctx: HandlerContext): Promise<void> {
   const last = threadOf(state).at(-1) as Round;
   const { outcome } = last;
   if (outcome?.kind !== "answer") {
-    const hasModel = modelsOf(services).describe({ role: "summary", model: objective.agent?.model }) !== undefined;
+    const hasModel = services.models.describe({ role: "summary", model: objective.agent?.model }) !== undefined;
     if (!hasModel && outcome?.kind === "summarize" && !outcome.explicit) {
       const lastStep = stepsOf(state, last).findLast((step) => step.output);
       return publish(ctx, { result: lastStep?.output ? await journal.load(lastStep.output) : null }, signal);

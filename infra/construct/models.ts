@@ -1,29 +1,24 @@
 import { Annotations } from "aws-cdk-lib/core";
 import type { Construct } from "constructs";
 import type { Manifest } from "../../shared/config/manifest.ts";
-import { type Endpoint, endpointFor, type ModelServices, namedEndpoint } from "../../shared/model/endpoint.ts";
+import { chatEndpoints, type Endpoint, type ModelServices, namedEndpoint } from "../../shared/model/endpoint.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import type { FunctionName } from "../project/function-settings.ts";
 
 export type ModelUse = { endpoint: Endpoint; callers: FunctionName[] };
 
 const WRITERS: FunctionName[] = ["plan", "execute", "summarize"];
+/** Whatever routes tools embeds the goal. */
+const EMBEDDERS: FunctionName[] = ["route", "api", ...WRITERS];
 
 /** Each model that the deployed stack may call, and the functions that call it. */
 export function modelsInUse(manifest: Manifest, defaultModel: Services["defaultModel"]): ModelUse[] {
   // Choosing an endpoint reads nothing else.
   const services = { manifest, defaultModel } as ModelServices;
-  const writers = [
-    ...(["planner", "steps", "summary"] as const).map((role) => endpointFor(services, { role })),
-    ...Object.values(manifest.agents).map(({ model }) => endpointFor(services, { role: "planner", model })),
-    namedEndpoint(services, "fallback"),
-  ];
-  const used = (endpoint: Endpoint | undefined, callers: FunctionName[]): ModelUse[] =>
-    endpoint ? [{ endpoint, callers }] : [];
+  const embedding = namedEndpoint(services, "embedding");
   return [
-    ...writers.flatMap((endpoint) => used(endpoint, WRITERS)),
-    // Whatever routes tools embeds the goal.
-    ...used(namedEndpoint(services, "embedding"), ["route", "api", ...WRITERS]),
+    ...chatEndpoints(services).map(({ endpoint }) => ({ endpoint, callers: WRITERS })),
+    ...(embedding ? [{ endpoint: embedding, callers: EMBEDDERS }] : []),
   ];
 }
 

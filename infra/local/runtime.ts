@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Manifest } from "../../shared/config/manifest.ts";
+import { createModels } from "../../shared/model/client/models.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import { environmentSecrets } from "../../shared/store/environment-secrets.ts";
 import { folderBlobs } from "../../shared/store/folder-blobs.ts";
@@ -143,6 +144,7 @@ export async function startRuntime(options: RuntimeOptions, first: Deployment): 
         secrets,
         clock,
         defaultModel,
+        models: createModels({ manifest, secrets, clock, defaultModel, log }),
         leaseEpoch,
         isLocal: true,
         log,

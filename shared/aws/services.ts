@@ -3,6 +3,7 @@ import { SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { SFNClient } from "@aws-sdk/client-sfn";
 import * as z from "zod";
 import type { Manifest } from "../config/manifest.ts";
+import { createModels } from "../model/client/models.ts";
 import type { AwsOutlets, Services } from "../runtime/services.ts";
 import type { BlobStore } from "../store/blobs.ts";
 import { secretsManagerSecrets } from "../store/secrets-manager.ts";
@@ -65,7 +66,7 @@ export function awsServices(manifest: Manifest): Services {
     "The function's environment is not valid",
   );
   const client = new SecretsManagerClient(deadlines(5000));
-  return {
+  const services: Omit<Services, "models"> = {
     manifest,
     table: { client: new DynamoDBClient(deadlines(5000)), name: env.ERRAND_TABLE },
     machine: { client: new SFNClient(deadlines(5000)), arn: env.ERRAND_MACHINE },
@@ -86,4 +87,5 @@ export function awsServices(manifest: Manifest): Services {
     aws: lazyOutlets(env.ERRAND_MACHINE, env.ERRAND_DEAD_LETTERS),
     log,
   };
+  return { ...services, models: createModels(services) };
 }

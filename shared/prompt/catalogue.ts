@@ -1,7 +1,5 @@
 import type { Manifest } from "../config/manifest.ts";
 import type { ToolSpec } from "../config/tool.ts";
-import { namedEndpoint } from "../model/endpoint.ts";
-import type { Models } from "../model/types.ts";
 import type { Services } from "../runtime/services.ts";
 import { createSearchIndex, type Searchable, type SearchIndex } from "../search/search-index.ts";
 import { getItem } from "../store/table.ts";
@@ -17,18 +15,8 @@ export const LATEST_LISTING = { pk: "CATALOGUE", sk: "LATEST" };
 // Keyed by manifest, so that a reloaded config starts afresh.
 const catalogues = new WeakMap<Manifest, { plain?: Built; listed?: Built }>();
 
-/** Route and the API call no model unless one embeds, so they start without loading its client. */
-function embedderOf(services: Services): Models["embedder"] {
-  const endpoint = namedEndpoint(services, "embedding");
-  const embed = async (texts: string[], signal?: AbortSignal): Promise<number[][]> => {
-    const { modelsOf } = await import("../model/models.ts");
-    return (modelsOf(services).embedder as NonNullable<Models["embedder"]>).embed(texts, signal);
-  };
-  return endpoint && { name: endpoint.model, embed };
-}
-
 export function indexOver<T extends Searchable>(services: Services, items: T[]): SearchIndex<T> {
-  const embedder = embedderOf(services);
+  const { embedder } = services.models;
   const onError = (error: unknown): void =>
     services.log("warn", "Routing fell back to keywords", { error: messageOf(error) });
   return createSearchIndex(items, embedder && { embedder, blobs: services.blobs, onError });

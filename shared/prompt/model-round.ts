@@ -1,5 +1,4 @@
 import type { Role } from "../config/models.ts";
-import { modelsOf } from "../model/models.ts";
 import type { AssistantMessage, ChatRequest } from "../model/types.ts";
 import type { HandlerContext } from "../runtime/context.ts";
 import { modelLimitReached } from "../task/budget.ts";
@@ -45,7 +44,7 @@ export async function modelRound(ctx: HandlerContext, objective: Objective, aski
   const mayCall = !asking.lastChance && mayReplan(state, reflected);
   const style = styleFor(ctx, reflected, parent, asking.role, mayCall);
   const catalogue = await catalogueOf(services, state.prepared?.catalogue);
-  const contextTokens = modelsOf(services).describe(target)?.contextTokens ?? 8000;
+  const contextTokens = services.models.describe(target)?.contextTokens ?? 8000;
   const overflow = thread.findLast((round) => round.error?.code === "context_overflow");
   const windowTokens = Math.min(
     contextTokens - Math.min(4096, contextTokens / 5),
@@ -136,7 +135,7 @@ async function streamReply(
     }
   };
   const { onUsage, record: recordUsage } = meter(ctx, round);
-  const chat = modelsOf(services).chat({
+  const chat = services.models.chat({
     ...request,
     onText,
     onUsage,

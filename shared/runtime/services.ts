@@ -1,6 +1,7 @@
 import type { SFNClient } from "@aws-sdk/client-sfn";
 import type { Manifest } from "../config/manifest.ts";
 import type { SecretSource } from "../config/secrets.ts";
+import type { Models } from "../model/types.ts";
 import type { BlobStore } from "../store/blobs.ts";
 import type { ReadObject } from "../store/objects.ts";
 import type { Stores } from "../store/stores.ts";
@@ -26,6 +27,7 @@ export type Services = {
   clock: Clock;
   /** `ERRAND_MODEL` and `OPENAI_BASE_URL`. */
   defaultModel: { model?: string; baseUrl?: string };
+  models: Models;
   /** Set where one process runs every function. A lease taken in another epoch is void, as its process is dead. */
   leaseEpoch?: string;
   isLocal?: boolean;

@@ -1,6 +1,5 @@
 import type * as z from "zod";
 import type { ToolSpec } from "../config/tool.ts";
-import { endpointFor } from "../model/endpoint.ts";
 import { latestCatalogue } from "../prompt/catalogue.ts";
 import { isOffered } from "../prompt/shortlist.ts";
 import { signatureOf } from "../tools/signature.ts";
@@ -31,7 +30,7 @@ export function identify(caller: Caller): z.infer<typeof identitySchema> {
   return {
     user,
     agent,
-    model: endpointFor(caller, { role: "planner", model: findAgent(caller.manifest, agent)?.model })?.model,
+    model: caller.models.describe({ role: "planner", model: findAgent(caller.manifest, agent)?.model })?.name,
     agents: Object.entries(caller.manifest.agents).map(([name, { description }]) => ({ name, description })),
     local: caller.isLocal === true,
   };

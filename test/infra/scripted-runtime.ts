@@ -21,7 +21,7 @@ export function scripted(script: Script, more: Partial<Handlers> = {}): Deployme
   const handler = (name: string) => async (event: unknown) =>
     script((event as StateInput).action ?? name, event as StateInput);
   return {
-    manifest: { secrets: ["ERRAND_API_KEY", "OPENAI_API_KEY"] } as Manifest,
+    manifest: { models: {}, secrets: ["ERRAND_API_KEY", "OPENAI_API_KEY"] } as Manifest,
     createHandlers: () => ({
       route: handler("route"),
       plan: handler("plan"),

@@ -10,7 +10,7 @@ const TASK = `t_${"a".repeat(24)}`;
 const SCRIPT = `
   import { awsServices } from "./shared/aws/services.ts";
   import { log, observed } from "./shared/aws/observe.ts";
-  const { aws, readObject } = awsServices({ secrets: [] });
+  const { aws, readObject } = awsServices({ models: {}, secrets: [] });
   await observed("route", async () => log("warn", "Careful"))({ execution: "${TASK}-1", state: { goal: "private" } }, { awsRequestId: "r1" });
   await observed("events", async () => {
     await aws.putMetrics({ FatalErrors: 1, WorkTime: 20 }, "${TASK}");

@@ -1,4 +1,4 @@
-import type { ProbeResult } from "../../../shared/model/probe.ts";
+import type { ProbeResult } from "../../../shared/model/client/probe.ts";
 import { messageOf } from "../../../shared/util/errors.ts";
 import { printResult } from "../output/listing.ts";
 import { oneLine } from "../output/terminal.ts";

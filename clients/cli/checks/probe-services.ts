@@ -5,7 +5,7 @@ import type { Config } from "../../../shared/config/config.ts";
 import type { McpServer } from "../../../shared/config/mcp.ts";
 import type { Reveal } from "../../../shared/config/secret-text.ts";
 import { revealFrom } from "../../../shared/config/secrets.ts";
-import { probeModels } from "../../../shared/model/probe.ts";
+import { probeModels } from "../../../shared/model/client/probe.ts";
 import { createRedactor } from "../../../shared/privacy/redact.ts";
 import { environmentSecrets } from "../../../shared/store/environment-secrets.ts";
 import { systemClock } from "../../../shared/util/clock.ts";

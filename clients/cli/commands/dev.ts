@@ -2,7 +2,6 @@ import { relative } from "node:path";
 import type { Command } from "commander";
 import type { LocalStack } from "../../../infra/local/stack.ts";
 import { findConfig } from "../../../infra/project/load-config.ts";
-import { endpointFor } from "../../../shared/model/endpoint.ts";
 import { ErrandError } from "../../../shared/util/errors.ts";
 import { type StackOptions, wholeNumber, withStackOptions } from "../input/options.ts";
 import { fired, interruption } from "../output/signals.ts";
@@ -42,7 +41,7 @@ async function dev(options: Options): Promise<void> {
 }
 
 function welcome({ url, apiKey, services }: LocalStack, config?: string): string {
-  const model = endpointFor(services, { role: "planner" })?.model;
+  const model = services.models.describe({ role: "planner" })?.name;
   // A key that the user chose may guard a deployed stack too, so it is kept out of logs.
   const showsKey = !process.env.ERRAND_API_KEY || process.stdout.isTTY;
   return [

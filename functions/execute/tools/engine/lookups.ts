@@ -1,4 +1,3 @@
-import { modelsOf } from "../../../../shared/model/models.ts";
 import type { Catalogue } from "../../../../shared/prompt/catalogue.ts";
 import { openingWithin } from "../../../../shared/prompt/fit.ts";
 import type { Objective } from "../../../../shared/prompt/objective.ts";
@@ -27,8 +26,7 @@ export async function readResult({ ctx, scope }: CallSetting, name: string, from
   if (!stored)
     throw new ErrandError("bad_arguments", `There is no result called ${name}.${suggestNames(name, values.keys())}`);
   const whole = await textForModel(journal, stored);
-  const contextTokens =
-    modelsOf(services).describe({ role: "planner", model: scope.agent?.model })?.contextTokens ?? 8000;
+  const contextTokens = services.models.describe({ role: "planner", model: scope.agent?.model })?.contextTokens ?? 8000;
   const text = openingWithin(whole.slice(from), contextTokens / 5);
   const end = from + text.length;
   return end < whole.length

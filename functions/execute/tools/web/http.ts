@@ -1,6 +1,7 @@
 import { ErrandError, failureOf } from "../../../../shared/util/errors.ts";
 import { LIMITS } from "../../../../shared/util/limits.ts";
 import { readWithin } from "../../../../shared/util/read-within.ts";
+import { parseRetryAfter } from "../../../../shared/util/retry-after.ts";
 
 type Reply = { status: number; headers: { get(name: string): string | null } };
 
@@ -13,10 +14,9 @@ export async function readBody(body: AsyncIterable<Uint8Array> | null, host: str
 }
 
 export function statusError(code: string, message: string, { status, headers }: Reply): ErrandError {
-  const seconds = Number(headers.get("retry-after"));
   return new ErrandError(code, message, {
     retryable: status === 408 || status === 429 || status >= 500,
-    retryAfterMs: seconds > 0 ? seconds * 1000 : undefined,
+    retryAfterMs: parseRetryAfter(headers.get("retry-after"), Date.now()) || undefined,
   });
 }
 
