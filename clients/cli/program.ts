@@ -2,7 +2,7 @@ import { Console } from "node:console";
 import { existsSync } from "node:fs";
 import { Writable } from "node:stream";
 import { CommanderError } from "commander";
-import { failureOf } from "../../shared/util/errors.ts";
+import { codeOf } from "../../shared/util/errors.ts";
 import { errorLine, safe, say } from "./output/terminal.ts";
 
 /** Reads .env, turns any failure into one line, and ends the process. */
@@ -12,7 +12,7 @@ export async function runProgram(main: () => Promise<void>): Promise<never> {
   for (const stream of streams) stream.on("error", () => {});
   let lostOutput: Error | undefined;
   process.stdout.on("error", (error) => {
-    if (failureOf(error).code !== "EPIPE") lostOutput ??= error;
+    if (codeOf(error) !== "EPIPE") lostOutput ??= error;
   });
   // One tool's stray promise must not take down every task, and the terminal's state with it.
   process.on("unhandledRejection", (error) => say(errorLine(error)));

@@ -1,8 +1,8 @@
 import { Hono } from "hono";
-import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { createRedactor } from "../../shared/privacy/redact.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import { authenticate } from "../../shared/service/keys.ts";
+import { httpStatusOf } from "../../shared/util/error-codes.ts";
 import { ErrandError, messageOf } from "../../shared/util/errors.ts";
 import { type ConsoleSource, consoleRoutes } from "./console.ts";
 import { eventRoutes } from "./events.ts";
@@ -12,18 +12,6 @@ import { openApiDocument } from "./openapi.ts";
 import { createApi, type Env } from "./route-spec.ts";
 import { taskRoutes } from "./tasks.ts";
 import { workflowRoutes } from "./workflows.ts";
-
-/** Any other `ErrandError` is the request's fault, and a 400. */
-const STATUSES: Record<string, ContentfulStatusCode> = {
-  unauthorized: 401,
-  forbidden: 403,
-  not_found: 404,
-  conflict: 409,
-  too_large: 413,
-  newer_format: 500,
-  store_busy: 503,
-  disk_full: 507,
-};
 
 export function createApp(services: Services, consoleSource: ConsoleSource): Hono<Env> {
   const app = new Hono<Env>();
@@ -50,8 +38,7 @@ export function createApp(services: Services, consoleSource: ConsoleSource): Hon
   app.onError(async (error, c) => {
     const redactor = await createRedactor(services.secrets);
     const message = redactor.text(messageOf(error));
-    if (error instanceof ErrandError)
-      return c.json({ error: { code: error.code, message } }, STATUSES[error.code] ?? 400);
+    if (error instanceof ErrandError) return c.json({ error: { code: error.code, message } }, httpStatusOf(error.code));
     services.log("error", "A request failed", { path: c.req.path, error: message });
     return c.json(
       {

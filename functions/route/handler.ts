@@ -67,7 +67,7 @@ async function resume(ctx: HandlerContext): Promise<void> {
 
 /** Tells the Execute in the other branch that no more of the plan will come, even if none of it came. */
 async function abandonPlan({ journal, input, position: { round }, isOver }: HandlerContext): Promise<void> {
-  const error = { code: "interrupted", message: `Plan failed: ${caughtFailure(input)?.message}` };
+  const error: Failure = { code: "interrupted", message: `Plan failed: ${caughtFailure(input)?.message}` };
   await journal.append((state) => {
     if (isOver(state)) return [];
     if (nextRoundNumber(state) !== round) return abandonOpenRounds(state, error, (open) => open.round === round);

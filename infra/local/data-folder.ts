@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdir, readFile, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Level } from "level";
-import { ErrandError, failureOf, messageOf } from "../../shared/util/errors.ts";
+import { codeOf, ErrandError, messageOf } from "../../shared/util/errors.ts";
 import { diskFullError, isDiskFull } from "./disk-space.ts";
 
 export const BLOBS_FOLDER = "blobs";
@@ -35,7 +35,7 @@ export async function lockDataFolder(dataDir: string): Promise<DataFolder> {
   const scratch = new Level(join(path, "boot"));
   await scratch.open().catch((error: Error) => {
     heldHere.delete(path);
-    if (failureOf(error.cause).code === "LEVEL_LOCKED") throw locked;
+    if (codeOf(error.cause) === "LEVEL_LOCKED") throw locked;
     unusable(error.cause ?? error);
   });
   const release = (): Promise<void> => scratch.close().finally(() => heldHere.delete(path));

@@ -5,6 +5,7 @@ import type { Services } from "../../shared/runtime/services.ts";
 import { authenticate } from "../../shared/service/keys.ts";
 import { requireAdmin } from "../../shared/service/principal.ts";
 import type { ReadObject } from "../../shared/store/objects.ts";
+import { httpStatusOf } from "../../shared/util/error-codes.ts";
 import { failureOf } from "../../shared/util/errors.ts";
 import { parseExactJson } from "../../shared/util/json.ts";
 
@@ -22,10 +23,7 @@ export function withFireRoute(services: Services, api: Serve): Serve {
       return Response.json({ fired: await fireForm(services, await request.formData()) });
     } catch (cause) {
       const error = failureOf(cause);
-      return Response.json(
-        { error },
-        { status: { unauthorized: 401, forbidden: 403, disk_full: 507 }[error.code] ?? 400 },
-      );
+      return Response.json({ error }, { status: httpStatusOf(error.code) });
     }
   };
 }

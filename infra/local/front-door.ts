@@ -1,6 +1,7 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { BLOB_PATH, type FolderBlobs } from "../../shared/store/folder-blobs.ts";
+import type { ErrorCode } from "../../shared/util/error-codes.ts";
 import { messageOf } from "../../shared/util/errors.ts";
 import { diskFullError, isDiskFull } from "./disk-space.ts";
 import { sendJson } from "./loopback.ts";
@@ -8,7 +9,7 @@ import { sendJson } from "./loopback.ts";
 // Any port will do, so that a forwarded one works. A rebound DNS name cannot be one of these.
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
-function refuse(response: ServerResponse, status: number, code: string, message: string): void {
+function refuse(response: ServerResponse, status: number, code: ErrorCode, message: string): void {
   sendJson(response, status, { error: { code, message } });
 }
 

@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import type { Server, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { ErrandError, failureOf } from "../../shared/util/errors.ts";
+import { codeOf, ErrandError, messageOf } from "../../shared/util/errors.ts";
 
 /** Gives the server's URL. */
 export async function listen(server: Server, port = 0): Promise<string> {
   try {
     await once(server.listen(port, "127.0.0.1"), "listening");
   } catch (cause) {
-    const { code, message } = failureOf(cause);
+    const [code = "internal", message] = [codeOf(cause), messageOf(cause)];
     if (code === "EADDRINUSE") {
       throw new ErrandError(
         "port_in_use",

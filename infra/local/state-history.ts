@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { StateMachine } from "aws-local-stepfunctions";
 import { runOfExecution } from "../../shared/runtime/executions.ts";
 import { taskBlobs } from "../../shared/store/values.ts";
-import { failureOf } from "../../shared/util/errors.ts";
+import { codeOf } from "../../shared/util/errors.ts";
 import type { Json } from "../../shared/util/json.ts";
 import { BLOBS_FOLDER } from "./data-folder.ts";
 import type { WritePolicy } from "./disk-space.ts";
@@ -27,7 +27,7 @@ function historyPath(dataDir: string, taskId: string): string {
 }
 
 function ignoreMissing(error: unknown): undefined {
-  if (failureOf(error).code !== "ENOENT") throw error;
+  if (codeOf(error) !== "ENOENT") throw error;
 }
 
 /** The states that a task has passed through, over all its runs, in the order they ended. Needs no running stack. */

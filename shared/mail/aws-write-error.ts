@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../util/error-codes.ts";
 import { ErrandError, failureOf } from "../util/errors.ts";
 import { neverConnected } from "../util/network-errors.ts";
 
@@ -10,7 +11,7 @@ const BUSY = /Throttl|^(TooManyRequests|ResourceConflict|ResourceNotReady|ENILim
  * Sorts the failure of an AWS call that has an effect: safe to try again ("not_sent"), refused for good
  * (`refusedCode`), or of unknown outcome ("connection_lost"), which is what anything unrecognised counts as.
  */
-export function awsWriteError(cause: unknown, action: string, refusedCode: string): ErrandError {
+export function awsWriteError(cause: unknown, action: string, refusedCode: ErrorCode): ErrandError {
   const error = cause as SdkError;
   const { name = "Error", $metadata: { httpStatusCode: status = 0 } = {} } = error;
   const { code, message } = failureOf(cause);

@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import { promisify } from "node:util";
 import { parseConnectionUrl } from "nodemailer/lib/shared";
 import SMTPConnection from "nodemailer/lib/smtp-connection";
-import { ErrandError, failureOf } from "../util/errors.ts";
+import { codeOf, ErrandError, messageOf } from "../util/errors.ts";
 import type { ComposedMail, Receipt } from "./types.ts";
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[?::1\]?)$/;
@@ -52,7 +52,7 @@ async function withConnection<T>(
 
 function smtpError(cause: unknown, bodySent: boolean): ErrandError {
   if (cause instanceof ErrandError) return cause;
-  const { code, message } = failureOf(cause);
+  const [code = "internal", message] = [codeOf(cause), messageOf(cause)];
   const { responseCode } = cause as { responseCode?: number };
   // Only the server's verdict on the message shows that it was not taken. A parting 421 or a drop does not.
   if (bodySent && !(code === "EMESSAGE" && responseCode && responseCode >= 400)) {

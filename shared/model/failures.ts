@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../util/error-codes.ts";
 import { ErrandError, messageOf } from "../util/errors.ts";
 import { isObject, type JsonObject } from "../util/json.ts";
 import { parseRetryAfter } from "../util/retry-after.ts";
@@ -62,7 +63,7 @@ export function explain(connection: Connection, error: ServerError, now: number)
   const { names } = endpoint;
   const { status, text, codes } = error;
   const said = [status, quote(connection, error.message)].filter(Boolean).join(": ");
-  const fail = (code: string, what: string, advice: string, facts = {}): ErrandError =>
+  const fail = (code: ErrorCode, what: string, advice: string, facts = {}): ErrandError =>
     new ErrandError(code, `The model ${labelOf(endpoint)} ${what} (${said}). ${advice}`, facts);
 
   if (status === 402 || codes.includes("insufficient_quota") || NO_CREDIT.test(text)) {

@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../util/error-codes.ts";
 import { ErrandError } from "../util/errors.ts";
 import { fingerprint, type Json } from "../util/json.ts";
 import { mapText } from "./map-text.ts";
@@ -23,7 +24,7 @@ export function placeholderIn(text: string, secretNames: string[]): string | und
   );
 }
 
-export function placeholderError(code: string, problem: string): ErrandError {
+export function placeholderError(code: ErrorCode, problem: string): ErrandError {
   return new ErrandError(
     code,
     `${problem} A placeholder only hides a value from models and people. Use the variable or parameter that holds the value.`,

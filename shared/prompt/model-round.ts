@@ -8,6 +8,7 @@ import { reflectionOn, wasInterrupted } from "../task/reflection.ts";
 import { isAllowed, nextRoundNumber } from "../task/rounds.ts";
 import { type Round, roundOf, threadOf } from "../task/state.ts";
 import { backOffMs } from "../util/clock.ts";
+import { isOfClass } from "../util/error-codes.ts";
 import { ErrandError, failureOf } from "../util/errors.ts";
 import type { Json } from "../util/json.ts";
 import { catalogueOf } from "./catalogue.ts";
@@ -23,8 +24,6 @@ import { savedWorkflowSpecs } from "./workflow-spec.ts";
 
 type RoundRequest = { role: Role; signal: AbortSignal; lastChance?: boolean };
 
-/** Nothing that the model could write would mend these. */
-const FATAL = /^(model_(not_set|auth|not_found|unreachable|quota|refused|bad_request)|secret_not_set|internal)$/;
 const LONGEST_BACK_OFF_MS = 3_600_000;
 /** How long to listen for the token count once a plan is whole. Whatever else follows is dropped. */
 const AFTER_PLAN_MS = 250;
@@ -165,7 +164,7 @@ async function abandon(
   const { journal, services } = ctx;
   let error = failureOf(cause);
   if (error.code === "stopped") error = { code: "interrupted", message: error.message };
-  if (FATAL.test(error.code)) {
+  if (isOfClass(error.code, "model_unavailable", "not_set", "unrecoverable")) {
     await ctx.halt(error);
     error = { code: "interrupted", message: error.message };
   }

@@ -5,14 +5,15 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Clock } from "../util/clock.ts";
-import { failureOf } from "../util/errors.ts";
+import type { ErrorCode } from "../util/error-codes.ts";
+import { codeOf, failureOf } from "../util/errors.ts";
 import { attachment, checkedKey, checkedPrefix, SIGNED_URL_SECONDS } from "./blob-rules.ts";
 import type { BlobStore } from "./blobs.ts";
 
 export const BLOB_PATH = "/blobs/";
 
 type Grant = { method: "PUT"; key: string; size: number } | { method: "GET"; key: string; name: string };
-type Refusal = { status: number; code: string; message: string };
+type Refusal = { status: number; code: ErrorCode; message: string };
 
 export type FolderBlobs = BlobStore & {
   /** Answers a request to one of the signed URLs, or says why it is refused. */
@@ -92,7 +93,7 @@ export function folderBlobs(folder: string, origin: string, clock: Clock): Folde
       // Left open when the write fails, so that the client can be told why.
       await store(grant.key, request.iterator({ destroyOnReturn: false }), link);
     } catch (error) {
-      if (failureOf(error).code !== "EEXIST") throw error;
+      if (codeOf(error) !== "EEXIST") throw error;
       return { status: 412, code: "already_uploaded", message: "This file has been uploaded, and cannot be replaced." };
     }
     response.end();

@@ -1,13 +1,12 @@
+import { isOfClass } from "../util/error-codes.ts";
 import type { Reflection } from "./records.ts";
 import { failureOfRound, type Round, stepsOf, type TaskState } from "./state.ts";
 
 const MOST_EMPTY_SEARCH_REFLECTIONS = 2;
 
-// These say nothing of the model's approach.
-const INTERRUPTIONS = new Set(["model_busy", "model_interrupted", "context_overflow", "interrupted"]);
-
+/** Such a failure says nothing of the model's approach. */
 export function wasInterrupted(round: Round): boolean {
-  return INTERRUPTIONS.has(round.error?.code ?? "");
+  return isOfClass(round.error?.code, "model_busy", "interrupted");
 }
 
 /** The rounds of this run, at the end of a thread, that failed one after another. */

@@ -1,9 +1,8 @@
 import { maskerOf } from "../task/masker.ts";
 import { type Moment, next } from "../task/next.ts";
 import { nextRoundNumber } from "../task/rounds.ts";
-import type { Status, Usage } from "../task/schema.ts";
+import type { Status, Task, Usage } from "../task/schema.ts";
 import { goalOf, planText, type StepState, statusOf, type TaskState, threadOf } from "../task/state.ts";
-import type { Failure } from "../util/errors.ts";
 import { asText, clip } from "../util/text.ts";
 import { shown } from "./task.ts";
 
@@ -70,5 +69,5 @@ export type Digest = {
   usage: Usage;
   answer?: string;
   /** With `done`, makes the execution fail with this error and cause. */
-  error?: Failure;
+  error?: Task["error"];
 };

@@ -2,6 +2,7 @@ import { apply, fold } from "../task/fold.ts";
 import type { Entry } from "../task/records.ts";
 import { wasInterrupted } from "../task/reflection.ts";
 import { failureOfRound, type Round, roundOf, stepOf, stepsOf, type TaskState } from "../task/state.ts";
+import { isOfClass } from "../util/error-codes.ts";
 import { isObject } from "../util/json.ts";
 
 export const METRIC_NAMESPACE = "Errand";
@@ -36,8 +37,6 @@ export type Milestone = {
 };
 
 const ENDINGS = { succeeded: "TasksSucceeded", failed: "TasksFailed", cancelled: "TasksCancelled" } as const;
-const FATAL_ENDINGS = ["crashed", "execution_failed", "execution_timed_out", "limit_exceeded", "not_configured"];
-const BAD_CALLS = ["bad_arguments", "unknown_tool"];
 
 /** Every figure, from the journal alone. Each record counts towards one milestone, so a retry repeats nothing. */
 export function* milestonesOf(entries: readonly Entry[]): Generator<Milestone> {
@@ -86,7 +85,10 @@ export function* milestonesOf(entries: readonly Entry[]): Generator<Milestone> {
         add("RepairableErrors", isFaulty);
         if (round.by !== "model") break;
         add("Decisions");
-        add("ValidDecisions", !isFaulty && !stepsOf(state, round).some((step) => isBadCall(step.error?.code)));
+        add(
+          "ValidDecisions",
+          !isFaulty && !stepsOf(state, round).some((step) => isOfClass(step.error?.code, "bad_call")),
+        );
         break;
       }
       case "reflection":
@@ -111,7 +113,7 @@ export function* milestonesOf(entries: readonly Entry[]): Generator<Milestone> {
         break;
       case "finished": {
         const wasUnfit = state.task.unfit !== undefined;
-        add("FatalErrors", !run.halted && (wasUnfit || FATAL_ENDINGS.includes(entry.error?.code ?? "")));
+        add("FatalErrors", !run.halted && (wasUnfit || isOfClass(entry.error?.code, "halted")));
         for (const { id, error } of state.steps.values()) {
           if (error?.code !== "unknown_outcome" || doubted.has(id)) continue;
           add("FatalErrors");
@@ -128,10 +130,6 @@ export function* milestonesOf(entries: readonly Entry[]): Generator<Milestone> {
       }
     }
   }
-}
-
-function isBadCall(code = ""): boolean {
-  return BAD_CALLS.includes(code);
 }
 
 /** Whether the reply or the plan was wrong in itself, rather than let down by a step. */

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { type ErrorCode, isOfClass } from "../../../shared/util/error-codes.ts";
 import { ErrandError } from "../../../shared/util/errors.ts";
 import { counted } from "../../../shared/util/text.ts";
 import type { ErrandClient } from "../../client.ts";
@@ -16,7 +17,6 @@ type Mode = (typeof MODES)[number];
 type Options = CommonOptions & Selection & { mode?: Mode[]; modelCalls: number };
 
 /** Every later case would fail in the same way, and the score would say nothing of the model. */
-const MODEL_UNUSABLE = /^(model_(not_set|auth|not_found|unreachable|quota)|secret_not_set)$/;
 
 export function define(command: Command): void {
   command
@@ -70,8 +70,8 @@ async function runAll(client: ErrandClient, cases: Case[], options: Options): Pr
     for (const [mode, each] of chosenModes.flatMap((mode) => cases.map((each) => [mode, each] as const))) {
       const result = !signal.aborted && (await runCase(client, each, { mode, limits: { modelCalls }, signal }));
       if (!result) break;
-      if (result.error && MODEL_UNUSABLE.test(result.error.code))
-        throw new ErrandError(result.error.code, result.error.message);
+      if (result.error && isOfClass(result.error.code, "model_unavailable", "not_set"))
+        throw new ErrandError(result.error.code as ErrorCode, result.error.message);
       results.push(result);
       printCaseResult(result, options);
     }

@@ -1,18 +1,18 @@
 import { checkPlan } from "../../../shared/language/check.ts";
+import { type ErrorCode, isOfClass } from "../../../shared/util/error-codes.ts";
 import type { TaskEvent } from "../../client.ts";
 
 export type FirstPlan = { parsed: boolean; ranClean: boolean; usesAnswer: boolean };
 
 /** How native tool calls are written down as a plan. */
 const NATIVE_CALLS = /^(?:(?:tools\[".*"\]\(\{.*\}\);|\/\/ .*)\n)+$/;
-const BAD_PLAN = /^(plan_|unknown_tool$)/;
-const CUT_OFF = "model_truncated";
+const CUT_OFF: ErrorCode = "model_truncated";
 
 /** What became of the model's first reply, if that was a plan. */
 export function firstPlanOf(trace: TaskEvent[]): FirstPlan | undefined {
   const plans = trace.flatMap(({ event, data }) => (event === "plan" && data.status !== "streaming" ? [data] : []));
   const first = plans.find(
-    ({ error, text }) => !error || BAD_PLAN.test(error.code) || (error.code === CUT_OFF && text),
+    ({ error, text }) => !error || isOfClass(error.code, "bad_plan", "bad_call") || (error.code === CUT_OFF && text),
   );
   if (!first || NATIVE_CALLS.test(first.text) || first.text === "report(params)") return undefined;
   if (first.error) return { parsed: false, ranClean: false, usesAnswer: false };

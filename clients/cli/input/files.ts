@@ -1,7 +1,7 @@
 import { mkdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { parse, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
-import { ErrandError, failureOf, messageOf } from "../../../shared/util/errors.ts";
+import { codeOf, ErrandError, messageOf } from "../../../shared/util/errors.ts";
 import { safeFileName } from "../../../shared/util/file-name.ts";
 import { LIMITS } from "../../../shared/util/limits.ts";
 
@@ -53,7 +53,7 @@ export async function createFile(path: string, content: Buffer | string): Promis
     await writeFile(path, content, { flag: "wx" });
     return true;
   } catch (error) {
-    if (failureOf(error).code === "EEXIST") return false;
+    if (codeOf(error) === "EEXIST") return false;
     // Half a file would pass for the whole.
     await rm(path, { force: true }).catch(() => {});
     throw fileError("write", path, error);

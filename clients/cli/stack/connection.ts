@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { LocalStack } from "../../../infra/local/stack.ts";
-import { ErrandError } from "../../../shared/util/errors.ts";
+import { ErrandError, failureOf } from "../../../shared/util/errors.ts";
 import { ApiError, ErrandClient, type Status } from "../../client.ts";
 import { DEFAULT_DATA, type StackOptions } from "../input/options.ts";
 import { commandLine, paint, say } from "../output/terminal.ts";
@@ -90,8 +90,8 @@ export function explained(error: unknown, url: string): unknown {
     return new ErrandError("not_errand", `${url} does not answer as Errand does. Check ERRAND_URL.`);
   if (!(error instanceof ApiError)) return error;
   if (error.status === 401)
-    return new ErrandError(error.code, `${url} refused the key. Set ERRAND_API_KEY to a key of that stack.`);
+    return new ErrandError(failureOf(error).code, `${url} refused the key. Set ERRAND_API_KEY to a key of that stack.`);
   if (error.status === 0 || error.code === "http_error")
-    return new ErrandError(error.code, `${error.message}. Check ${setting}.`);
+    return new ErrandError(failureOf(error).code, `${error.message}. Check ${setting}.`);
   return error;
 }

@@ -1,3 +1,4 @@
+import type { Failure } from "../../../shared/util/errors.ts";
 import { startWorker } from "../../../shared/util/start-worker.ts";
 import {
   extraTimeFor,
@@ -55,7 +56,7 @@ class Host {
       this.sessions.get(reply.session)?.receive(reply);
     });
     this.worker.on("error", (error: NodeJS.ErrnoException) => {
-      const stopped = { code: "internal", message: `The sandbox stopped: ${error.message}` };
+      const stopped: Failure = { code: "internal", message: `The sandbox stopped: ${error.message}` };
       this.abandon(this.running(), error.code === "ERR_WORKER_OUT_OF_MEMORY" ? overMemory() : stopped);
     });
     this.rest();

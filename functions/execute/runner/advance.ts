@@ -3,6 +3,7 @@ import { describeDenials, openPending } from "../../../shared/service/decisions.
 import { limitReached } from "../../../shared/task/budget.ts";
 import type { Stored, TaskRecord } from "../../../shared/task/records.ts";
 import type { StepState, TaskState } from "../../../shared/task/state.ts";
+import type { Failure } from "../../../shared/util/errors.ts";
 import type { Json } from "../../../shared/util/json.ts";
 import { attempt, timeoutOf } from "./attempt.ts";
 import { bind, boundStep } from "./binding.ts";
@@ -162,7 +163,7 @@ async function askPerson(
     const cause = step.fatal
       ? `${step.tool} had its effect, but its result could not be used. To retry is to make the write again.`
       : `${step.tool} was started, and may or may not have had its effect. ${step.error?.message ?? "Errand has no result from it."}`;
-    const alert = { code: "unknown_outcome", message: cause };
+    const alert: Failure = { code: "unknown_outcome", message: cause };
     const why = joined(cause, ...describeDenials(step.decisions));
     await openPending(services, journal, { ...about, args, why }, needed, [{ type: "alert", error: alert }]);
     logAlert(services, journal.state, alert);

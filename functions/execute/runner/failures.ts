@@ -1,4 +1,5 @@
 import type { StepError } from "../../../shared/task/records.ts";
+import { isOfClass } from "../../../shared/util/error-codes.ts";
 import { ErrandError, failureOf } from "../../../shared/util/errors.ts";
 import { isObject, type JsonObject } from "../../../shared/util/json.ts";
 import { parseRetryAfter } from "../../../shared/util/retry-after.ts";
@@ -22,9 +23,9 @@ type Thrown = {
 };
 
 // Narrower than `neverConnected`: a tool may make several requests, and an error deep in its causes need not be the first's.
-const NEVER_SENT = /^(not_sent|model_busy|ECONNREFUSED|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
+const NEVER_SENT = /^(ECONNREFUSED|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 const MAYBE_SENT =
-  /^(timeout|connection_lost|ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT)|TimeoutError|AbortError)$/;
+  /^(ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT)|TimeoutError|AbortError)$/;
 
 const MOST_DETAIL_LENGTH = 4000;
 
@@ -36,16 +37,22 @@ export function classify(cause: unknown, redact: (text: string) => string): Atte
   const marks = [thrown.code, thrown.name, thrown.cause?.code].map(String);
   const failure = failureOf(cause, "tool_failed");
   const error: StepError = {
-    code: clip(failure.code, 100),
+    code: clip(failure.code, 100) as StepError["code"],
     message: clipAtWord(redact(failure.message), 4000),
     status: Number.isFinite(status) ? status : undefined,
     name: cause instanceof Error && !(cause instanceof ErrandError) ? cause.name : undefined,
     details: cause instanceof ErrandError ? undefined : detailsOf(thrown),
   };
   const retryAfterMs = retryAfterOf(thrown);
-  if (thrown.code !== "connection_lost" && (status === 429 || marks.some((mark) => NEVER_SENT.test(mark))))
+  if (
+    thrown.code !== "connection_lost" &&
+    (status === 429 || marks.some((mark) => NEVER_SENT.test(mark) || isOfClass(mark, "not_sent", "model_busy")))
+  )
     return { kind: "refused", error, retryAfterMs };
-  const isTransient = thrown.retryable === true || status >= 500 || marks.some((mark) => MAYBE_SENT.test(mark));
+  const isTransient =
+    thrown.retryable === true ||
+    status >= 500 ||
+    marks.some((mark) => MAYBE_SENT.test(mark) || isOfClass(mark, "maybe_sent"));
   return { kind: isTransient ? "cut_off" : "failed", error, retryAfterMs };
 }
 

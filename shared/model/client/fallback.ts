@@ -1,10 +1,10 @@
+import { isOfClass } from "../../util/error-codes.ts";
 import { ErrandError } from "../../util/errors.ts";
 import { endpointFor, labelOf, type ModelServices, namedEndpoint } from "../endpoint.ts";
 import type { Ask, AssistantMessage } from "../types.ts";
 import { type ChatAttempt, chatWith } from "./chat.ts";
 
 /** Failures of the endpoint, not of the request, which another endpoint may not share. */
-const UNAVAILABLE = new Set(["model_busy", "model_unreachable", "model_quota", "model_auth", "model_not_found"]);
 
 export async function modelNotSet({ secrets, defaultModel }: ModelServices): Promise<ErrandError> {
   const hasServer = defaultModel.baseUrl || (await secrets.all()).OPENAI_API_KEY;
@@ -30,7 +30,13 @@ export async function chat(services: ModelServices, given: Ask, endsAt: number):
 
   return chatWith(endpoint, call).catch((first: unknown) => {
     const fallback = namedEndpoint(services, "fallback");
-    if (!fallback || !mayGoOn(first) || !UNAVAILABLE.has(first.code) || performance.now() >= endsAt) throw first;
+    if (
+      !fallback ||
+      !mayGoOn(first) ||
+      !isOfClass(first.code, "model_busy", "model_unavailable") ||
+      performance.now() >= endsAt
+    )
+      throw first;
     services.log("warn", `Using the fallback model ${labelOf(fallback)}. ${first.message}`);
     return chatWith(fallback, call).catch((second: unknown) => {
       if (!mayGoOn(second)) throw second;

@@ -1,6 +1,8 @@
+import type { Failure } from "../../../../shared/util/errors.ts";
+
 /** Where an error came from. It is kept apart from the error, which the plan can catch and change. */
 export type Origin = {
-  code: string;
+  code: Failure["code"];
   line?: number;
   /** The message already names the line. */
   hasLine?: true;

@@ -13,7 +13,7 @@ export function createFields({ faults, standIns, absences, shapes, scheduler }: 
 
   /** `throws` is whether JavaScript would throw here too. */
   function missing(message: string, object: Value, line: number, source: string, throws: boolean): Error {
-    const origin = { code: "missing_field", line, unfitCallId: standIns.supplierOf(object, source) };
+    const origin = { code: "missing_field", line, unfitCallId: standIns.supplierOf(object, source) } as const;
     return throws && origin.unfitCallId === undefined ? raise(message, origin, TypeError) : stop(message, origin);
   }
 

@@ -1,7 +1,7 @@
 import pg from "pg";
 import type { PostgresSettings } from "../../../../shared/config/executors.ts";
 import type { Reveal } from "../../../../shared/config/secret-text.ts";
-import { ErrandError, failureOf } from "../../../../shared/util/errors.ts";
+import { codeOf, ErrandError, messageOf } from "../../../../shared/util/errors.ts";
 import type { Mode } from "./judge.ts";
 import { jsonTypes } from "./values.ts";
 
@@ -14,7 +14,7 @@ const CANCELLED = "57014";
 
 function databaseError(cause: unknown, settings: PostgresSettings, committing: boolean): ErrandError {
   if (cause instanceof ErrandError) return cause;
-  const { code, message } = failureOf(cause);
+  const [code = "internal", message] = [codeOf(cause), messageOf(cause)];
   const answered = cause instanceof pg.DatabaseError && !DISCONNECTED.test(code);
   if (!answered && committing) {
     const text = `The connection to the database was lost during COMMIT, so the changes may have been saved: ${message}`;

@@ -1,4 +1,5 @@
-import { ErrandError, failureOf } from "../../../../shared/util/errors.ts";
+import type { ErrorCode } from "../../../../shared/util/error-codes.ts";
+import { codeOf, ErrandError, messageOf } from "../../../../shared/util/errors.ts";
 import { LIMITS } from "../../../../shared/util/limits.ts";
 import { readWithin } from "../../../../shared/util/read-within.ts";
 import { parseRetryAfter } from "../../../../shared/util/retry-after.ts";
@@ -13,7 +14,7 @@ export async function readBody(body: AsyncIterable<Uint8Array> | null, host: str
   return readWithin(body, LIMITS.resultBytes, refusal);
 }
 
-export function statusError(code: string, message: string, { status, headers }: Reply): ErrandError {
+export function statusError(code: ErrorCode, message: string, { status, headers }: Reply): ErrandError {
   return new ErrandError(code, message, {
     retryable: status === 408 || status === 429 || status >= 500,
     retryAfterMs: parseRetryAfter(headers.get("retry-after"), Date.now()) || undefined,
@@ -24,7 +25,7 @@ export function statusError(code: string, message: string, { status, headers }: 
 export function networkError(error: unknown, host: string): ErrandError {
   const cause = error instanceof TypeError && error.cause ? error.cause : error;
   if (cause instanceof ErrandError) return cause;
-  const { code, message } = failureOf(cause);
+  const [code = "internal", message] = [codeOf(cause), messageOf(cause)];
   const reason = code === "ENOTFOUND" ? "there is no such host" : message || code;
   return new ErrandError("unreachable", `Could not read from ${host}: ${reason}.`, {
     retryable: TRANSIENT.test(code),
