@@ -97,11 +97,8 @@ async function readsAmong(
   for (const step of found) {
     for (const each of all) if (each.parent === step.id) found.add(each);
     if (written.size === 0 || !traitsOf(manifest, step).reads) continue;
-    const asked = wordsIn(
-      Object.values(await journal.load<JsonObject>(step.args))
-        .map(asText)
-        .join(" "),
-    );
+    const args = await journal.load<JsonObject>(step.args);
+    const asked = wordsIn(Object.values(args).map(asText).join(" "));
     for (const [writer, names] of written) {
       if (!names.some((name) => asked.includes(name))) continue;
       written.delete(writer);
@@ -152,9 +149,7 @@ export async function outdatedNotes({ services: { manifest }, journal }: Handler
   const superseded = new Set(reads.filter((step) => isSuperseded(manifest, state, step)));
   const notes = await notesOf(journal, [...superseded]);
   if (notes.length === 0) return [];
-  const standing = await notesOf(
-    journal,
-    reads.filter((step) => !superseded.has(step)),
-  );
+  const current = reads.filter((step) => !superseded.has(step));
+  const standing = await notesOf(journal, current);
   return notes.filter((note) => !standing.includes(note));
 }

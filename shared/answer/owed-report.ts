@@ -11,7 +11,7 @@ import { labelOf, titleOf } from "./label.ts";
 import type { Outcome } from "./publish.ts";
 
 /** The plan that makes what the task's `output` still calls for. */
-export type OwedReport = { plan: string; params: JsonObject; notes: string[] };
+type OwedReport = { plan: string; params: JsonObject; notes: string[] };
 
 export async function owedReport(ctx: HandlerContext, outcome: Outcome): Promise<OwedReport | undefined> {
   const { services, journal } = ctx;

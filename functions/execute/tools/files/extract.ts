@@ -1,8 +1,8 @@
-import type { Extracted } from "../../formats/file/format.ts";
-import { type OpenedFile, openFile } from "../../formats/file/format.ts";
+import { type Extracted, type OpenedFile, openFile } from "../../formats/file/format.ts";
 import { corrupt } from "../../formats/file/wording.ts";
 
-export type ExtractOptions = { name: string; mediaType?: string; charset?: string; url?: string };
+type ExtractOptions = { name: string; mediaType?: string; charset?: string; url?: string };
+
 async function extractOpened(file: OpenedFile, { charset, url }: ExtractOptions): Promise<Extracted> {
   switch (file.format) {
     case "pdf":

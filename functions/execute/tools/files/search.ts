@@ -1,6 +1,6 @@
 import { splitText } from "../../../../shared/util/text.ts";
 
-export type Passage = { page: number; text: string };
+type Passage = { page: number; text: string };
 
 const PASSAGE_LENGTH = 800;
 

@@ -6,8 +6,9 @@ import type { FileRef } from "../../../../shared/config/tool.ts";
 import type { ReportFormat } from "../../../../shared/task/schema.ts";
 import { safeFileName } from "../../../../shared/util/file-name.ts";
 import { isObject } from "../../../../shared/util/json.ts";
+import { uniqueName } from "../../../../shared/util/unique-name.ts";
 import type { BuiltinContext } from "../builtin.ts";
-import { plainText, type Report } from "./document/model.ts";
+import type { Report } from "./document/model.ts";
 import { parseReport } from "./document/parse.ts";
 import { unwrapped } from "./document/unwrap.ts";
 import { proseAsCsv, tableAsCsv } from "./formats/csv.ts";
@@ -38,9 +39,7 @@ function createWriter(title: string, { files }: BuiltinContext) {
   const used = new Set<string>();
   return (extension: string, content: Uint8Array | string, part?: { name: string }): Promise<FileRef> => {
     const stem = stemOf(part ? `${[...title].slice(0, 30).join("")} ${part.name}` : title);
-    let name = `${stem}.${extension}`;
-    for (let copy = 2; used.has(name.toLowerCase()); copy++) name = `${stem}-${copy}.${extension}`;
-    used.add(name.toLowerCase());
+    const name = uniqueName(`${stem}.${extension}`, used, (copy) => `${stem}-${copy}.${extension}`);
     return files.write(safeFileName(name), content);
   };
 }
@@ -99,11 +98,13 @@ export async function makeReport(args: ReportArguments, theme: Theme, context: B
   for (const table of report.tables) {
     if (table.rows.length <= tableRows || (table.chartOnly && format !== "xlsx")) continue;
     const whole = await write("csv", tableAsCsv(table, report, context.note), table);
-    const [shown, total] = [tableRows, table.rows.length].map((count) => count.toLocaleString("en"));
-    table.remark = report.words.firstRows(`${shown}`, `${total}`, whole.name);
+    const [shown, total] = [tableRows.toLocaleString("en"), table.rows.length.toLocaleString("en")];
+    table.remark = report.words.firstRows
+      .replace("{shown}", shown)
+      .replace("{total}", total)
+      .replace("{file}", whole.name);
     table.rows = table.rows.slice(0, tableRows);
-    const name = plainText(table.title) || table.name;
-    context.note(`The table "${name}" shows its first ${shown} rows. All ${total} are in ${whole.name}.`);
+    context.note(`The table "${table.name}" shows its first ${shown} rows. All ${total} are in ${whole.name}.`);
   }
   const file = await write(format, await render(report, style));
   for (const table of report.leftOut) {

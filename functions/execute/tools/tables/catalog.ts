@@ -1,6 +1,5 @@
-import { messageOf } from "../../../../shared/util/errors.ts";
+import { uniqueName } from "../../../../shared/util/unique-name.ts";
 import type { LoadedFile, Loader } from "./cache.ts";
-import { uniqueName } from "./header.ts";
 import type { LoadOptions } from "./index.ts";
 import type { Table } from "./load.ts";
 import type { TableFile } from "./names.ts";
@@ -91,8 +90,4 @@ export async function openCatalog(
     }
   }
   return catalog;
-}
-
-export function failureMessages({ failures }: Catalog): string[] {
-  return failures.map(({ error }) => messageOf(error));
 }

@@ -13,7 +13,7 @@ import { type Grid, stageFile, stageRows } from "./grid.ts";
 import { isFigure } from "./header.ts";
 
 /** `sample` is the opening rows, split by the separator. */
-export type DelimitedText = { name: string; text: string; separator: string; sample: string[][]; notes: string[] };
+type DelimitedText = { name: string; text: string; separator: string; sample: string[][]; notes: string[] };
 
 /** In order of preference: a comma is the likeliest of the first three to be part of a value. */
 const SEPARATORS = ["\t", ";", ",", "|"];
@@ -113,9 +113,8 @@ async function stageLenient(db: Database, source: DelimitedText, quote: boolean)
   const pacer = `${Array(usualLength(sample)).fill("x").join(separator)}\n`;
   const parser = parseStream({ ...LENIENT, delimiter: separator, quote: quote && '"', from: 2 });
   async function* rows(): AsyncGenerator<string[]> {
-    for await (const row of Readable.from([pacer, ...splitText(text, 2 ** 16)]).pipe(parser) as AsyncIterable<
-      string[]
-    >) {
+    const records: AsyncIterable<string[]> = Readable.from([pacer, ...splitText(text, 2 ** 16)]).pipe(parser);
+    for await (const row of records) {
       const runaway = row.find((cell) => isRunaway(cell, separator));
       if (runaway) throw new CsvError("CSV_QUOTE_NOT_CLOSED", `a quote is not closed at ${quoted(runaway)}`);
       yield row;

@@ -43,25 +43,13 @@ function profileTable(table: NamedTable, earlier: NamedTable[], spell: Spelling)
   const notes = twin ? [`as for ${spell(twin.names[0] ?? "")}`] : table.notes;
   const size = `${counted(rowCount, "row")}, ${counted(columns.length, "column")}`;
   const heading = `  table ${spell(names[0] ?? "")}${sheet ? ` (sheet ${sheet})` : ""}: ${size}`;
-  const noted = notes.length
-    ? [
-        `    notes: ${within(
-          notes.map((note) => clipToLine(note, 260)),
-          400,
-          " ",
-        )}`,
-      ]
-    : [];
+  const clipped = notes.map((note) => clipToLine(note, 260));
+  const noted = notes.length ? [`    notes: ${within(clipped, 400, " ")}`] : [];
   // Columns matter most to a planner, so they take the room that notes leave, and rows get the rest.
   const room = 1100 - heading.length - noted.join("").length;
   const listing = `    columns: ${columnList(table, spell, room - 240)}`;
-  const rows = sample.map(
-    (row) =>
-      `    [${within(
-        row.map((value) => JSON.stringify(value)),
-        (room - listing.length) / 3,
-      )}]`,
-  );
+  const cells = sample.map((row) => row.map((value) => JSON.stringify(value)));
+  const rows = cells.map((row) => `    [${within(row, (room - listing.length) / 3)}]`);
   return [heading, listing, ...rows, ...noted].join("\n");
 }
 

@@ -40,7 +40,8 @@ export async function gridRows(db: Database, clauses: string): Promise<GridRow[]
 }
 
 /** Asked apart, as a subquery would call for ORDER BY, and sorting the widest rows takes more memory than there is. */
-export async function lastRowId(db: Database): Promise<number> {
+export async function lastRowId(db: Database, { rows }: Grid): Promise<number> {
+  if (rows) return rows.at(-1)?.id ?? -1;
   return (await db.rows<[number | null]>("SELECT max(rowid)::DOUBLE FROM grid"))[0]?.[0] ?? -1;
 }
 
@@ -49,13 +50,12 @@ const PADDING = new RegExp(`^[\r${BLANKS}]+|(?<![\r${BLANKS}])[\r${BLANKS}]+$`, 
 
 /** `trim` costs more than reading the file does, so it is kept for the cells that need it. */
 function trimmed(cell: string): string {
-  const blanks = [...BLANKS];
-  const ends = blanks.map((blank) => `ends_with(${cell}, '${blank}')`).join(" OR ");
+  const ends = [...BLANKS].map((blank) => `ends_with(${cell}, '${blank}')`).join(" OR ");
   const isPadded = `${cell} < '!' OR starts_with(${cell}, '\u3000') OR ${ends}`;
-  return `CASE WHEN ${cell} = '' THEN NULL WHEN ${isPadded} THEN nullif(trim(${cell}, '\r${blanks.join("")}'), '') ELSE ${cell} END`;
+  return `CASE WHEN ${cell} = '' THEN NULL WHEN ${isPadded} THEN nullif(trim(${cell}, '\r${BLANKS}'), '') ELSE ${cell} END`;
 }
 
-function columnNames(width: number): string[] {
+export function columnNames(width: number): string[] {
   if (width > MAX_COLUMNS) {
     throw new ErrandError("file_too_large", `A table has ${counted(width, "column")}; the limit is ${MAX_COLUMNS}.`);
   }

@@ -123,11 +123,3 @@ export function findHeader(rows: Row[]): Header {
   const groups = rows[at - 1] ?? [];
   return { labels: filled(groups).length > 1 ? withGroups(row, groups) : row, firstRow: at + 1, notes };
 }
-
-/** Unique without regard to case, as SQL needs. */
-export function uniqueName(wanted: string, taken: Set<string>): string {
-  let name = wanted;
-  for (let count = 2; taken.has(name.toLowerCase()); count++) name = `${wanted}_${count}`;
-  taken.add(name.toLowerCase());
-  return name;
-}

@@ -12,7 +12,7 @@ import { type Grid, stageCells } from "./grid.ts";
 import { significantDigits } from "./result.ts";
 
 /** `path` is the keys that lead to the records. */
-export type RecordList = { path: string[]; records: Json[]; notes: string[] };
+type RecordList = { path: string[]; records: Json[]; notes: string[] };
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const REPAIRED = "The JSON is not strictly valid (a comment, stray comma or NaN, say), and was repaired to be read.";
@@ -106,16 +106,12 @@ export function findRecords(file: OpenedFile, encoding?: string): RecordList[] {
 }
 
 export async function stageRecords(db: Database, name: string, { records, notes }: RecordList): Promise<Grid> {
-  const isNested = (value: Json | undefined): value is JsonObject | Json[] =>
-    typeof value === "object" && value !== null;
-  const cell = (value: Json = null): Cell => (isNested(value) ? JSON.stringify(value) : value);
+  const cell = (value: Json): Cell => (typeof value === "object" ? value && JSON.stringify(value) : value);
   if (records.length === 0) throw unreadable(name, "holds an empty list, so it has no rows or columns.");
-  if (records.every(Array.isArray))
-    return stageCells(
-      db,
-      records.map((row) => row.map((value) => cell(value))),
-      notes,
-    );
+  if (records.every(Array.isArray)) {
+    const rows = records.map((row) => row.map(cell));
+    return stageCells(db, rows, notes);
+  }
 
   const objects = records.map((record): JsonObject => (isObject(record) ? record : { value: record }));
   const found = new Set<string>();

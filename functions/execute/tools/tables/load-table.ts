@@ -45,7 +45,7 @@ export async function loadTable(args: LoadArguments, { files, signal, note }: Bu
   if (!load) throw badOption(`A later file is also called ${file.name}, so give this one's table another name.`);
   const catalog = await withLoader(files, signal, (loader) => openCatalog([], all, loader, [load]));
   const table = catalog.tables[0] as NamedTable;
-  const notes = notesOn([{ table }], catalog);
+  const notes = notesOn(catalog, [{ table }]);
   for (const text of notes) note(text);
   return {
     name: args.name ?? table.names[0] ?? "",

@@ -1,6 +1,6 @@
 import type { FileInfo } from "../../../../shared/config/tool.ts";
+import { uniqueName } from "../../../../shared/util/unique-name.ts";
 import { formatOf, splitName } from "../../formats/file/format.ts";
-import { uniqueName } from "./header.ts";
 
 /** `rivals` are the other files with the same stem. */
 export type TableFile = { file: FileInfo; stem: string; rivals: string[] };

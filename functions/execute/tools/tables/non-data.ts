@@ -1,7 +1,7 @@
 import { counted } from "../../../../shared/util/text.ts";
 import { badOption, listed, quoted } from "../../formats/file/wording.ts";
 import { type Database, literal } from "./duckdb.ts";
-import { type Grid, type GridRow, gridRows, lastRowId } from "./grid.ts";
+import { columnNames, type Grid, type GridRow, gridRows, lastRowId } from "./grid.ts";
 import { filled, findHeader, type Header, isFigure, type Row } from "./header.ts";
 import type { LoadOptions } from "./index.ts";
 import { judgeUnits } from "./units.ts";
@@ -43,7 +43,7 @@ async function headerOf(db: Database, grid: Grid, { headerRow, skipRows = [] }: 
 
 /** Lone cells at the very end, worded as a footnote or set apart in a way that the data is not. */
 async function removeFooter(db: Database, grid: Grid): Promise<string[]> {
-  const last = grid.rows ? (grid.rows.at(-1)?.id ?? -1) : await lastRowId(db);
+  const last = await lastRowId(db, grid);
   const tail = await rowsBetween(db, grid, last - EDGE_ROWS, last + 1);
   const rows = tail.map(({ id, cells }) => ({ id, cells: filled(cells) }));
   const lastFull = rows.findLastIndex(({ cells }) => cells.length > 1 || cells.some(isFigure));
@@ -65,11 +65,8 @@ async function removeFooter(db: Database, grid: Grid): Promise<string[]> {
 async function removeUnits(db: Database, grid: Grid, { labels, firstRow }: Header): Promise<string[]> {
   const [row, ...below] = await rowsBetween(db, grid, firstRow, firstRow + EDGE_ROWS);
   if (row?.id !== firstRow || labels.length === 0) return [];
-  const verdict = judgeUnits(
-    labels,
-    row.cells,
-    below.map(({ cells }) => cells),
-  );
+  const data = below.map(({ cells }) => cells);
+  const verdict = judgeUnits(labels, row.cells, data);
   if (!verdict) return [];
   if (!verdict.isUnits) return [`${verdict.note} load_table can leave it out (skipRows: [${firstRow + 1}]).`];
   await remove(db, grid, `rowid = ${firstRow}`, ({ id }) => id === firstRow);
@@ -78,9 +75,8 @@ async function removeUnits(db: Database, grid: Grid, { labels, firstRow }: Heade
 
 async function removeRepeatedHeaders(db: Database, grid: Grid, labels: Row): Promise<string[]> {
   if (filled(labels).length < 2) return [];
-  const cells = labels.map((_, index) => `c${index}`);
   const condition = `c${labels.findIndex(Boolean)} = ${literal(filled(labels)[0] ?? "")}
-    AND [${cells}] IS NOT DISTINCT FROM [${labels.map((label) => (label === null ? "NULL" : literal(label)))}]`;
+    AND [${columnNames(labels.length)}] IS NOT DISTINCT FROM [${labels.map((label) => (label === null ? "NULL" : literal(label)))}]`;
   const repeats = await remove(db, grid, condition, (row) => labels.every((label, at) => row.cells[at] === label));
   return repeats ? [`Left out ${counted(repeats, "row")} that only repeated the header.`] : [];
 }
@@ -96,7 +92,7 @@ async function raggedNotes(db: Database, labels: Row, headerLength: number): Pro
   const named = labels.findLastIndex(Boolean) + 1;
   if (named === 0) return notes;
   await report(`length < ${named}`, "fewer cells than the header; the last columns were left empty");
-  const extra = labels.map((_, index) => `c${index}`).slice(headerLength);
+  const extra = columnNames(labels.length).slice(headerLength);
   if (extra.length === 0) return notes;
   await report(
     `coalesce(${extra}) IS NOT NULL`,
@@ -119,7 +115,7 @@ export async function removeNonData(db: Database, grid: Grid, told: LoadOptions)
   await remove(db, grid, `rowid < ${firstRow}`, ({ id }) => id < firstRow);
   const notes = [...header.notes];
   if (!told.keepAll) notes.push(...(await removeUnits(db, grid, header)), ...(await removeFooter(db, grid)));
-  const cells = Array.from({ length: grid.width }, (_, index) => `c${index}`);
+  const cells = columnNames(grid.width);
   const empty = await remove(db, grid, `coalesce(${cells}) IS NULL`, (row) => row.cells.every((cell) => cell === null));
   if (empty) notes.push(`Skipped ${counted(empty, "empty row")}.`);
   if (!told.keepAll) notes.push(...(await removeRepeatedHeaders(db, grid, labels)));

@@ -54,8 +54,11 @@ function namingNotes(table: NamedTable, { tables }: Catalog): string[] {
   return notes;
 }
 
-/** The notes of the tables that a query used, each by `name`. What several sheets have in common is said once. */
-export function notesOn(used: { table: NamedTable; name?: string }[], catalog: Catalog): string[] {
+/** A table, and the name that a query called it by. */
+type Use = { table: NamedTable; name?: string };
+
+/** The notes of the tables that were used. What several sheets have in common is said once. */
+export function notesOn(catalog: Catalog, used: Use[] = catalog.tables.map((table) => ({ table }))): string[] {
   const all = [...new Set(used.map(({ table }) => table))].flatMap((table) =>
     table.notes.map((text) => ({ table, text })),
   );

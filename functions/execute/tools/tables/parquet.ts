@@ -2,8 +2,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { counted } from "../../../../shared/util/text.ts";
 import { MAX_CELLS } from "../../formats/file/cells.ts";
-import type { Extracted } from "../../formats/file/format.ts";
-import { MAX_UNZIPPED_BYTES, type OpenedFile, UNZIPPED_LIMIT } from "../../formats/file/format.ts";
+import { type Extracted, MAX_UNZIPPED_BYTES, type OpenedFile, UNZIPPED_LIMIT } from "../../formats/file/format.ts";
 import { badOption, encrypted, tooLarge, unreadable } from "../../formats/file/wording.ts";
 import { type Database, identifier, literal, withDatabase } from "./duckdb.ts";
 import type { LoadOptions } from "./index.ts";
@@ -36,10 +35,8 @@ export async function shapeParquet(db: Database, file: OpenedFile, told: LoadOpt
   if (!told.types) return { select, notes: [] };
   const [{ typeColumns }, { withToldTypes }] = await Promise.all([import("./columns.ts"), import("./told-types.ts")]);
   const names = (await db.rows<[string]>(`SELECT column_name FROM (DESCRIBE ${select})`)).flat();
-  const columns = withToldTypes(
-    names.map((name, index) => ({ name, index })),
-    told.types,
-  );
+  const own = names.map((name, index) => ({ name, index }));
+  const columns = withToldTypes(own, told.types);
   const cells = columns.map(({ name, index, told }) => `${identifier(name)}${told ? "::VARCHAR" : ""} AS c${index}`);
   await db.rows(`CREATE TABLE grid AS SELECT ${cells}, ${names.length} AS length FROM (${select})`);
   const grid = { width: names.length, notes: [], separator: "," };

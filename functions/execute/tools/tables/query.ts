@@ -1,7 +1,7 @@
 import { ErrandError, messageOf } from "../../../../shared/util/errors.ts";
 import type { BuiltinContext } from "../builtin.ts";
 import { withLoader } from "./cache.ts";
-import { type Catalog, failureMessages, mayOwn, openCatalog } from "./catalog.ts";
+import { type Catalog, mayOwn, openCatalog } from "./catalog.ts";
 import { columnList, sqlSpelling, within } from "./describe.ts";
 import { withDatabase } from "./duckdb.ts";
 import type { SqlResult } from "./index.ts";
@@ -21,10 +21,7 @@ async function explain(error: unknown, catalog: Catalog): Promise<ErrandError> {
     .replace(/\s*Candidate functions:(\s*\w+\(.*)+/, "")
     .slice(0, 1000);
   // A column that was kept as text is the usual cause of a wrong type, and only its note says why it was.
-  const notes = notesOn(
-    catalog.tables.map((table) => ({ table })),
-    catalog,
-  );
+  const notes = notesOn(catalog);
   const lines = [
     cause,
     ...notes.filter((note) => / as text: /.test(note)).slice(0, 5),
@@ -33,7 +30,7 @@ async function explain(error: unknown, catalog: Catalog): Promise<ErrandError> {
     tables.length
       ? `Tables:\n${within(tables, 4000, "\n")}`
       : "There are no tables: no readable CSV, XLSX, JSON or Parquet file is attached.",
-    ...failureMessages(catalog).slice(0, 5),
+    ...catalog.failures.slice(0, 5).map((failure) => messageOf(failure.error)),
   ];
   return new ErrandError("bad_query", lines.join("\n"));
 }
@@ -59,8 +56,8 @@ export async function runQuery(query: string, context: BuiltinContext): Promise<
         });
         if (used.length > 0) catalog = opened;
         const needed = statement.listsTables ? opened.tables : used.map(({ table }) => table);
-        const result = await runOnViews(db, needed, query, statement, signal);
-        const notes = [...notesOn(used, opened), ...result.notes];
+        const result = await runOnViews(db, needed, query, statement);
+        const notes = [...notesOn(opened, used), ...result.notes];
         for (const text of notes) note(text);
         return { ...result, notes };
       } catch (error) {

@@ -1,5 +1,4 @@
 import {
-  type DuckDBConnection,
   DuckDBDecimalValue,
   DuckDBTimestampTZValue,
   DuckDBTimestampValue,
@@ -10,7 +9,8 @@ import {
 import { ErrandError } from "../../../../shared/util/errors.ts";
 import type { Json, JsonObject } from "../../../../shared/util/json.ts";
 import { LIMITS } from "../../../../shared/util/limits.ts";
-import { uniqueName } from "./header.ts";
+import { uniqueName } from "../../../../shared/util/unique-name.ts";
+import type { Database } from "./duckdb.ts";
 
 const TIMESTAMPS = [
   DuckDBTypeId.TIMESTAMP,
@@ -20,7 +20,7 @@ const TIMESTAMPS = [
 ];
 
 /** Drops the last-bit noise of binary sums, so that 0.1 + 0.2 is 0.3. A number of up to 15 digits is never changed. */
-export function withoutNoise(value: number): number {
+function withoutNoise(value: number): number {
   const short = Number(value.toPrecision(12));
   return !Number.isInteger(value) && Math.abs(short - value) <= Math.abs(value) * 4 * Number.EPSILON ? short : value;
 }
@@ -65,9 +65,8 @@ function withProductsAsNumbers(scale: number): DuckDBValueConverter<Json> {
 
 /** Streams the rows, so that a result past the limit is refused before it is built. */
 export async function readResult(
-  connection: DuckDBConnection,
+  { connection, signal }: Database,
   query: string,
-  signal: AbortSignal,
   scale = Number.POSITIVE_INFINITY,
 ): Promise<{ columns: string[]; rows: JsonObject[] }> {
   const result = await connection.stream(query);
@@ -78,7 +77,7 @@ export async function readResult(
   // Some room is kept for the column names and the notes.
   let bytes = 2 ** 16;
   for await (const chunk of result) {
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     for (let index = 0; index < chunk.rowCount; index++) {
       const values = chunk.convertRowValues(index, convert);
       const row = Object.fromEntries(columns.map((name, column) => [name, values[column] ?? null]));
@@ -92,6 +91,6 @@ export async function readResult(
       rows.push(row);
     }
   }
-  signal.throwIfAborted();
+  signal?.throwIfAborted();
   return { columns, rows };
 }

@@ -1,9 +1,10 @@
 import { counted } from "../../../../shared/util/text.ts";
+import { uniqueName } from "../../../../shared/util/unique-name.ts";
 import { listed, quoted } from "../../formats/file/wording.ts";
 import { holds, type TypedColumn, typeColumns } from "./columns.ts";
 import { type Database, identifier } from "./duckdb.ts";
 import { type Grid, gridRows, SAMPLE_ROWS } from "./grid.ts";
-import { quotedRow, type Row, uniqueName } from "./header.ts";
+import { quotedRow, type Row } from "./header.ts";
 import type { LoadOptions } from "./index.ts";
 import { removeNonData } from "./non-data.ts";
 import { TOTALS_TABLE } from "./notes.ts";
@@ -54,12 +55,14 @@ function forTotals(column: TypedColumn, totals: Candidate[]): TypedColumn {
   return { ...column, value: arePlain ? PLAIN_NUMBER.convert(cell) : cell };
 }
 
+const idsOf = (rows: Candidate[]): number[] => rows.map(({ id }) => id);
+
+function examples(rows: Candidate[]): string {
+  const texts = rows.map(({ cells }) => quotedRow(cells));
+  return listed(texts, 2);
+}
+
 function totalsNotes(totals: Candidate[], doubtful: Candidate[]): string[] {
-  const examples = (rows: Candidate[]): string =>
-    listed(
-      rows.map(({ cells }) => quotedRow(cells)),
-      2,
-    );
   const numbers = listed(doubtful.map(({ id }) => id + 1));
   return [
     totals.length > 0 &&
@@ -77,23 +80,10 @@ export async function shapeGrid(db: Database, staged: Grid, told: LoadOptions = 
   const named = await nameColumns(db, grid, labels);
   if (named.columns.length === 0) return undefined;
   const columns = withToldTypes(named.columns, told.types);
-  const typeWithout = (rows: Candidate[], some = columns) =>
-    typeColumns(
-      db,
-      grid,
-      some,
-      rows.map(({ id }) => id),
-      told.missing,
-    );
+  const typeWithout = (rows: Candidate[], some = columns) => typeColumns(db, grid, some, idsOf(rows), told.missing);
 
   const keepsTotals = told.keepTotals ?? told.keepAll;
-  const candidates = keepsTotals
-    ? []
-    : await findCandidates(
-        db,
-        grid,
-        columns.map(({ index }) => index),
-      );
+  const candidates = keepsTotals ? [] : await findCandidates(db, grid, columns);
   // A column that is told to be text may still show that a row is a total.
   const forProof = columns.map((column) => (column.told?.readings.length ? column : { ...column, told: undefined }));
   const first = await typeWithout(candidates, candidates.length ? forProof : columns);
@@ -106,15 +96,11 @@ export async function shapeGrid(db: Database, staged: Grid, told: LoadOptions = 
 
   const hasNumbers = [...first.typed, ...typed].some(({ reading }) => reading?.kind === "number");
   const doubtful = candidates.filter((row) => hasNumbers && row.label && !isTotal(row));
-  const ids = totals.map(({ id }) => id);
+  const ids = idsOf(totals);
+  const ofTotals = typed.map((column) => forTotals(column, totals));
   return {
     select: selectFrom(typed, ids.length ? `rowid NOT IN (${ids})` : "true"),
-    totals: ids.length
-      ? selectFrom(
-          typed.map((column) => forTotals(column, totals)),
-          `rowid IN (${ids})`,
-        )
-      : undefined,
+    totals: ids.length ? selectFrom(ofTotals, `rowid IN (${ids})`) : undefined,
     notes: [...grid.notes, ...notes, ...totalsNotes(totals, doubtful), ...named.notes, ...typing],
   };
 }

@@ -166,11 +166,10 @@ export async function misfitError({ db, rows, isMissing }: Body, column: Survey,
   const [first = ""] = column.sample;
   let furthest: [number, string] = [-1, first];
   for (const reading of told.readings.filter((each, at) => at === 0 || matches(each, first))) {
-    const found = await db
-      .rows<[number, string]>(
-        `SELECT min(rowid)::DOUBLE AS id, ${cell} FROM ${rows} AND NOT ${isReadBy(reading, cell)} GROUP BY ALL ORDER BY id LIMIT 200`,
-      )
-      .then((misfits) => misfits.find(([, text]) => !isMissing(text)));
+    const misfits = await db.rows<[number, string]>(
+      `SELECT min(rowid)::DOUBLE AS id, ${cell} FROM ${rows} AND NOT ${isReadBy(reading, cell)} GROUP BY ALL ORDER BY id LIMIT 200`,
+    );
+    const found = misfits.find(([, text]) => !isMissing(text));
     if (found && found[0] > furthest[0]) furthest = found;
   }
   const error = misfit(column, told, furthest);

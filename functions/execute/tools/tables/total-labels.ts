@@ -1,8 +1,9 @@
 import { type Database, literal } from "./duckdb.ts";
 import { type Grid, type GridRow, gridRows, lastRowId } from "./grid.ts";
+import type { Column } from "./survey.ts";
 
 /** "Total" is bare. "North total" has its `subject` before the word, and "Total North" has it after. */
-export type Label = { text: string; form: "bare" | "before" | "after"; subject?: string };
+type Label = { text: string; form: "bare" | "before" | "after"; subject?: string };
 /** A row that may sum the others. Without a label, it is a last row whose first cell is blank. */
 export type Candidate = GridRow & { label?: Label; isLast: boolean };
 
@@ -30,9 +31,9 @@ function labelOf(text: string | null): Label | undefined {
 }
 
 /** In the file's order, with a label in any column. Rows past the limit are not looked at. */
-export async function findCandidates(db: Database, grid: Grid, columns: number[]): Promise<Candidate[]> {
-  const last = grid.rows ? grid.rows.at(-1)?.id : await lastRowId(db);
-  const cells = columns.map((index) => `CASE WHEN length(c${index}) <= ${LONGEST_LABEL} THEN c${index} END`);
+export async function findCandidates(db: Database, grid: Grid, columns: Column[]): Promise<Candidate[]> {
+  const last = await lastRowId(db, grid);
+  const cells = columns.map(({ index }) => `CASE WHEN length(c${index}) <= ${LONGEST_LABEL} THEN c${index} END`);
   const pattern = `(?:^|[-–=*: \\n])(?:${SPACED})(?:$|[-–=*:：.( \\n])|${UNSPACED}`;
   const mayBeLabelled = `regexp_matches(concat_ws(chr(10), ${cells}), ${literal(pattern)}, 'i')`;
   const rows = grid.rows ?? (await gridRows(db, `WHERE ${mayBeLabelled} OR rowid = ${last} LIMIT ${MOST_CANDIDATES}`));
@@ -40,7 +41,7 @@ export async function findCandidates(db: Database, grid: Grid, columns: number[]
     const labels = row.cells.map(labelOf).filter((label) => label !== undefined);
     const label = labels.find(({ form }) => form === "bare") ?? labels[0];
     const isLast = row.id === last;
-    const isUnlabelled = isLast && !grid.keys && row.cells[columns[0] ?? 0] === null;
+    const isUnlabelled = isLast && !grid.keys && row.cells[columns[0]?.index ?? 0] === null;
     return label || isUnlabelled ? [{ ...row, label, isLast }] : [];
   });
 }

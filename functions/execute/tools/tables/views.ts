@@ -76,7 +76,6 @@ export async function runOnViews(
   tables: NamedTable[],
   query: string,
   { interpolates }: Statement,
-  signal: AbortSignal,
 ): Promise<SqlResult> {
   const paths = [...new Set(tables.map(({ path }) => path))];
   const statements = [
@@ -89,7 +88,7 @@ export async function runOnViews(
   const types = tables.flatMap(({ columns }) => columns.map(({ type }) => type)).join();
   const scales = new Set([...types.matchAll(/DECIMAL\(\d+,(\d+)\)/g)].map(([, scale]) => Number(scale)));
   const scale = scales.size ? Math.max(...scales) : undefined;
-  const run = async (...notes: string[]) => ({ ...(await readResult(db.connection, query, signal, scale)), notes });
+  const run = async (...notes: string[]) => ({ ...(await readResult(db, query, scale)), notes });
   await create(0);
   if (scale === undefined) return run();
   try {

@@ -3,7 +3,7 @@ import { jsonValuesIn } from "../../../../../shared/model/loose-json.ts";
 import { messageOf } from "../../../../../shared/util/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../../../../shared/util/json.ts";
 import { jsonSchema, parseOrThrow } from "../../../../../shared/util/validation.ts";
-import { badReport } from "./datasets.ts";
+import { badReport, columnIndex, type Dataset } from "./datasets.ts";
 import type { Note } from "./model.ts";
 
 const text = z.union([z.string(), z.number()]).transform(String);
@@ -102,4 +102,8 @@ export function namesOf(given: string | string[] | undefined, columns: string[])
     .split(/[,，、]/)
     .map(unquoted)
     .filter(Boolean);
+}
+
+export function placesOf(given: string | string[] | undefined, dataset: Dataset): number[] {
+  return namesOf(given, dataset.columns).map((name) => columnIndex(name, dataset));
 }

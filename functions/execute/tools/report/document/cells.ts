@@ -123,7 +123,7 @@ function dropMidnights(cells: Cell[]): void {
 }
 
 /** `commaGroups` says to read "1,234" as over a thousand even where its column does not show that it is. */
-export type ColumnHints = { percent?: boolean; commaGroups?: boolean };
+type ColumnHints = { percent?: boolean; commaGroups?: boolean };
 
 function hasDecimalComma(texts: string[]): boolean {
   return texts.some((text) => /\d,(?:\d{1,2}|\d{4,}) ?[%€]?$|\d\.\d{3}[.,]\d|^\D?0,\d/.test(text));

@@ -1,14 +1,18 @@
-import { type BlockOptions, namesOf } from "./block-options.ts";
+import { type BlockOptions, placesOf } from "./block-options.ts";
 import { formatFor, numbersIn, spansOf, withoutNoise } from "./cells.ts";
 import { badReport, columnIndex, type Dataset } from "./datasets.ts";
 import { textWidth } from "./measure.ts";
-import { type Cell, type Chart, type Note, type NumberFormat, plainText, type Series, type Table } from "./model.ts";
+import { type Cell, type Chart, type Note, type NumberFormat, plainText, type Table } from "./model.ts";
 import { evenSteps, looksLikePeriod } from "./periods.ts";
 
 export const KINDS = ["scatter", "pie", "area", "line", "bar"] as const;
 const MOST = { points: 20_000, series: 24, slices: 8, rankedBars: 200, decimals: 4 };
 
 type Roles = { x: number; ys: number[]; series?: number };
+
+function badChart({ name }: Dataset | Table, problem: string): Error {
+  return badReport(`The chart of "${name}" ${problem}`);
+}
 
 function labelIn(cell: Cell | undefined): string {
   return (cell && plainText(spansOf(cell)).replace(/\s+/g, " ")) || "—";
@@ -26,10 +30,8 @@ function kindOf(type: string | undefined): Chart["kind"] | undefined {
 
 /** Fills in the columns that the block left out. */
 function rolesOf(options: BlockOptions, dataset: Dataset, { columns, rows }: Table, kind?: Chart["kind"]): Roles {
-  const find = (given?: string | string[]): number[] =>
-    namesOf(given, dataset.columns).map((name) => columnIndex(name, dataset));
-  const listed = find(options.columns);
-  let [ys, splitBy] = [find(options.y), find(options.series)];
+  const listed = placesOf(options.columns, dataset);
+  let [ys, splitBy] = [placesOf(options.y, dataset), placesOf(options.series, dataset)];
   let x = options.x === undefined ? undefined : columnIndex(options.x, dataset);
   const isMeasure = (index: number): boolean => columns[index]?.measure ?? false;
   const numbersAt = (index: number): number[] => numbersIn(rows.map((row) => row[index]));
@@ -75,19 +77,16 @@ function rolesOf(options: BlockOptions, dataset: Dataset, { columns, rows }: Tab
     const numeric = dataset.columns.filter((_, index) => numbersAt(index).length);
     const cause =
       bad === undefined ? "has no column to draw" : `cannot draw "${dataset.columns[bad]}", which holds no numbers`;
-    throw badReport(`The chart of "${dataset.name}" ${cause}. Columns with numbers: ${numeric.join(", ") || "none"}.`);
+    throw badChart(dataset, `${cause}. Columns with numbers: ${numeric.join(", ") || "none"}.`);
   }
   return { x: xAt, ys, series };
 }
 
 /** Says which columns are drawn, unless the block named them or the data left no choice. */
 function noteRoles({ x, ys, series }: Roles, options: BlockOptions, dataset: Dataset, note: Note): void {
-  const find = (given?: string | string[]): number[] =>
-    namesOf(given, dataset.columns).map((name) => columnIndex(name, dataset));
   const roles = [[x], ys, series === undefined ? [] : [series]];
-  const given = [options.x, options.y, options.series].map((each, at) =>
-    find(at || each === undefined ? each : [String(each)]),
-  );
+  const namedX = options.x === undefined ? [] : [options.x];
+  const given = [namedX, options.y, options.series].map((names) => placesOf(names, dataset));
   const hadNoChoice = (at: number): boolean => dataset.columns.length === 2 && !given[at]?.length;
   if (roles.every((role, at) => String(role) === String(given[at]) || hadNoChoice(at))) return;
   const [across, drawn, split] = roles.map((role) => role.map((index) => `"${dataset.columns[index]}"`).join(" and "));
@@ -124,29 +123,20 @@ function pivot(
       const yName = plainText(table.columns[y]?.label ?? []) || "—";
       const name = splitBy === undefined ? yName : labelIn(row[splitBy]) + (ys.length > 1 ? `: ${yName}` : "");
       const values = byName.get(name) ?? new Map();
-      if (values.has(place))
-        throw badReport(
-          `The chart of "${table.name}" has several rows for ${label} and ${name}. Group the rows first.`,
-        );
+      if (values.has(place)) throw badChart(table, `has several rows for ${label} and ${name}. Group the rows first.`);
       const value = row[y]?.value;
       byName.set(name, values.set(place, typeof value === "number" ? withoutNoise(value) : null));
     }
   }
-  if (byName.size > MOST.series)
-    throw badReport(`The chart of "${table.name}" has ${byName.size} series. Draw at most ${MOST.series}.`);
-  const series = [...byName].map(
-    ([name, values]): Series => ({ name, values: categories.map((_, at) => values.get(at) ?? null) }),
-  );
+  if (byName.size > MOST.series) throw badChart(table, `has ${byName.size} series. Draw at most ${MOST.series}.`);
+  const series = [...byName].map(([name, row]) => ({ name, values: categories.map((_, at) => row.get(at) ?? null) }));
   return { categories, xValues: scatter ? numbersIn(rows.map((row) => row[x])) : [], series };
 }
 
 function chartFormat({ rows }: Table, ys: number[], values: number[]): NumberFormat {
   const formats = ys.map((y) => rows.find((row) => row[y]?.format)?.[y]?.format);
-  const format = formatFor(
-    values,
-    formats.every((each) => each?.percent),
-    MOST.decimals,
-  );
+  const arePercent = formats.every((each) => each?.percent);
+  const format = formatFor(values, arePercent, MOST.decimals);
   const currency = formats.every((each) => each?.currency === formats[0]?.currency) ? formats[0]?.currency : undefined;
   // Cents are clutter on a bar worth thousands.
   return {
@@ -164,7 +154,7 @@ export function chartOf(options: BlockOptions, dataset: Dataset, table: Table, n
   const asked = kindOf(options.type);
   const roles = rolesOf(options, dataset, table, asked);
   if (table.rows.length * roles.ys.length > MOST.points) {
-    throw badReport(`The chart of "${dataset.name}" has more than 20,000 points. Aggregate or sample the rows first.`);
+    throw badChart(dataset, `has more than 20,000 points. Aggregate or sample the rows first.`);
   }
   noteRoles(roles, options, dataset, note);
   if (asked && asked !== options.type?.toLowerCase()) note(`The chart type "${options.type}" was read as ${asked}.`);
@@ -198,9 +188,7 @@ export function chartOf(options: BlockOptions, dataset: Dataset, table: Table, n
 
   const inOrder = overTime || categories.every((label) => Number.isFinite(Number(label)));
   if (kind === "bar" && !inOrder && categories.length > MOST.rankedBars) {
-    throw badReport(
-      `The chart of "${dataset.name}" has ${categories.length} bars. Draw at most ${MOST.rankedBars}, or use a table.`,
-    );
+    throw badChart(dataset, `has ${categories.length} bars. Draw at most ${MOST.rankedBars}, or use a table.`);
   }
   const crowded = !inOrder && categories.some((label) => (textWidth(label) + 1) * categories.length > 44);
   const labelAt = (index = 0): string => plainText(table.columns[index]?.label ?? []);

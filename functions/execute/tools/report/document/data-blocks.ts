@@ -1,19 +1,10 @@
 import type { JsonObject } from "../../../../../shared/util/json.ts";
-import { type BlockOptions, namesOf, readOptions } from "./block-options.ts";
+import { type BlockOptions, namesOf, placesOf, readOptions } from "./block-options.ts";
 import { chartOf } from "./charts.ts";
-import {
-  badReport,
-  type CitedText,
-  columnIndex,
-  type Dataset,
-  indexOfName,
-  MOST_CELLS,
-  readDataset,
-  tableOf,
-} from "./datasets.ts";
+import { badReport, type CitedText, type Dataset, indexOfName, MOST_CELLS, readDataset, tableOf } from "./datasets.ts";
 import { type Chart, type Note, plainText, type Table } from "./model.ts";
 
-export type DataBlocks = { read(kind: string, argument: string, body: string): Table | Chart; unused(): Table[] };
+type DataBlocks = { read(kind: string, argument: string, body: string): Table | Chart; unused(): Table[] };
 
 /** Ids of sources become citations. Any other credit is shown as written. */
 function creditOf(source = ""): string {
@@ -53,15 +44,9 @@ export function createDataBlocks(data: JsonObject, citedText: CitedText, note: N
     if (cells > MOST_CELLS)
       throw badReport("The report's blocks show over 3 million cells. Aggregate or filter the rows first.");
     // An empty list of rows has no columns to check a name against.
-    const find = (given?: string | string[]): number[] =>
-      dataset.columns.length ? namesOf(given, dataset.columns).map((name) => columnIndex(name, dataset)) : [];
+    const find = (given?: string | string[]): number[] => (dataset.columns.length ? placesOf(given, dataset) : []);
     const picked = kind === "table" ? find(options.columns) : [];
-    const table = tableOf(
-      dataset,
-      picked.length ? picked : [...dataset.columns.keys()],
-      find(options.percent),
-      citedText,
-    );
+    const table = tableOf(dataset, citedText, picked, find(options.percent));
     table.title = citedText((options.title ?? "") + creditOf(options.source));
     table.name = plainText(table.title) || table.name;
     if (kind === "table" || !table.rows.length) return table;
@@ -69,10 +54,7 @@ export function createDataBlocks(data: JsonObject, citedText: CitedText, note: N
     return chartOf(options, dataset, table, note);
   }
 
-  const unused = (): Table[] =>
-    datasets
-      .filter((dataset) => !used.has(dataset))
-      .map((dataset) => tableOf(dataset, [...dataset.columns.keys()], [], citedText));
+  const unused = (): Table[] => datasets.filter((each) => !used.has(each)).map((each) => tableOf(each, citedText));
 
   return { read, unused };
 }

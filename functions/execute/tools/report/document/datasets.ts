@@ -48,9 +48,10 @@ export function readDataset(name: string, given: Json | undefined, note: Note): 
   };
 }
 
+export const loose = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
+
 /** The place of a name among the real ones, overlooking case, spaces and underscores if only one then fits. */
 export function indexOfName(wanted: string, names: string[], what: string): number {
-  const loose = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
   if (names.includes(wanted)) return names.indexOf(wanted);
   const [only, another] = names.filter((name) => loose(name) === loose(wanted));
   if (only !== undefined && another === undefined) return names.indexOf(only);
@@ -77,7 +78,9 @@ function cellOf(given: Json | undefined, citedText: CitedText): Cell {
   return { value: plainText(spans), spans };
 }
 
-export function tableOf(dataset: Dataset, picked: number[], percent: number[], citedText: CitedText): Table {
+/** With no columns named, it has them all. */
+export function tableOf(dataset: Dataset, citedText: CitedText, named: number[] = [], percent: number[] = []): Table {
+  const picked = named.length ? named : [...dataset.columns.keys()];
   const rows = dataset.rows.map((row) => picked.map((index) => cellOf(row[index], citedText)));
   const columns = picked.map((index, place): Column => {
     const name = cleanText(dataset.columns[index] ?? "");

@@ -8,7 +8,7 @@ import { cleanText, type Note, type Span } from "./model.ts";
 const SOURCE_ID = /^s[0-9a-f]{6}$/;
 const STYLES: Record<string, "bold" | "italic" | "strike"> = { strong: "bold", em: "italic", s: "strike" };
 
-export type InlineReader = { spans(inline?: Token): Span[]; citedText: CitedText; cited: Source[] };
+type InlineReader = { spans(inline?: Token): Span[]; citedText: CitedText; cited: Source[] };
 
 /**
  * Reads runs of text, and numbers the sources in the order in which they are first cited. Without `linksLocally`, a link

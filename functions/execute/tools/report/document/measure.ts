@@ -1,3 +1,4 @@
+import { sum } from "./lists.ts";
 import type { Span } from "./model.ts";
 
 const WIDE = String.raw`\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe4f\uff00-\uff60\u{1f000}-\u{3ffff}`;
@@ -28,7 +29,7 @@ export function textWidth(text: string): number {
   return width;
 }
 
-export function spanWidth({ text, bold, code }: Span): number {
+function spanWidth({ text, bold, code }: Span): number {
   return code ? Math.max(textWidth(text), text.length * 0.61) : textWidth(text) * (bold ? 1.07 : 1);
 }
 
@@ -64,4 +65,8 @@ export function wrap(spans: Span[], width: number): Span[][] {
     }
   }
   return lines;
+}
+
+export function lineWidth(spans: Span[]): number {
+  return sum(spans.map(spanWidth));
 }

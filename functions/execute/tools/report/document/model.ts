@@ -56,8 +56,6 @@ export type Table = {
   sameAs?: Table;
 };
 
-export type Series = { name: string; values: (number | null)[] };
-
 export type Chart = {
   type: "chart";
   kind: "bar" | "line" | "area" | "pie" | "scatter";
@@ -65,7 +63,7 @@ export type Chart = {
   /** One for each value of a series. A scatter chart places its points by `xValues`. */
   categories: string[];
   xValues: number[];
-  series: Series[];
+  series: { name: string; values: (number | null)[] }[];
   xTitle: string;
   yTitle: string;
   format: NumberFormat;
@@ -78,10 +76,8 @@ export type Chart = {
   drawn: number[];
 };
 
-export type Heading = { type: "heading"; level: number; spans: Span[] };
-
 export type Block =
-  | Heading
+  | { type: "heading"; level: number; spans: Span[] }
   | { type: "paragraph"; spans: Span[] }
   | { type: "list"; start?: number; items: Block[][] }
   | { type: "quote"; blocks: Block[] }
@@ -118,6 +114,6 @@ export function cleanText(text: string): string {
   return text.replace(/\r\n?|[\v\f]/g, "\n").replace(/[^\P{Cc}\t\n]|[\p{Cs}\ufffe\uffff]/gu, "");
 }
 
-export function chunksOf<T>(items: T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+export function inBold(spans: Span[]): Span[] {
+  return spans.map((span) => ({ ...span, bold: true }));
 }

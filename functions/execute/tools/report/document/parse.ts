@@ -108,11 +108,8 @@ export function parseReport({ title, markdown, data, sources, format = "html", d
     const [header = [], ...rows] = grid;
     const columns = header.map(({ value, spans = [] }, index): Column => {
       const name = String(value);
-      const typed = typeColumn(
-        name,
-        rows.map((row) => row[index] as Cell),
-        { commaGroups: !writesDecimalComma(language) },
-      );
+      const cells = rows.map((row) => row[index] as Cell);
+      const typed = typeColumn(name, cells, { commaGroups: !writesDecimalComma(language) });
       return { name, label: spans, ...typed, align: aligned[index] ?? typed.align };
     });
     return { type: "table", name: section || `${words.table} ${tables.length + 1}`, title: [], columns, rows };

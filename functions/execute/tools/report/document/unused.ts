@@ -1,5 +1,6 @@
 import { isSpreadsheet } from "../../../../../shared/answer/basis.ts";
 import type { ReportFormat } from "../../../../../shared/task/schema.ts";
+import { loose } from "./datasets.ts";
 import type { Table } from "./model.ts";
 
 export function cellsKey({ rows }: Table): string {
@@ -7,7 +8,7 @@ export function cellsKey({ rows }: Table): string {
 }
 
 function headerKey({ columns }: Table): string {
-  return JSON.stringify(columns.map(({ name }) => name.toLowerCase().replace(/[\s_-]/g, "")));
+  return JSON.stringify(columns.map(({ name }) => loose(name)));
 }
 
 /** Under other headings, a single row or column may be equal by chance. */
@@ -19,19 +20,16 @@ function repeats(table: Table, shown: Table): boolean {
 }
 
 type Given = { unused: Table[]; shown: Table[]; anyUsed: boolean; hasText: boolean; format: ReportFormat };
+type Placed = { appended: Table[]; leftOut: Table[] };
 
 /**
  * Sorts the datasets that no block uses. A spreadsheet holds them all. A document shows them only if its text chose
  * none, and with no caption, since a variable's name is not for readers. So their columns must tell them apart.
  */
-export function placeUnused({ unused, shown, anyUsed, hasText, format }: Given): {
-  appended: Table[];
-  leftOut: Table[];
-} {
+export function placeUnused({ unused, shown, anyUsed, hasText, format }: Given): Placed {
   const fresh = unused.filter((table) => !shown.some((other) => repeats(table, other)));
-  if (isSpreadsheet(format)) return { appended: fresh, leftOut: [] };
   const areDistinct = new Set(fresh.map(headerKey)).size === fresh.length;
-  if (!anyUsed && areDistinct) return { appended: fresh, leftOut: [] };
+  if (isSpreadsheet(format) || (!anyUsed && areDistinct)) return { appended: fresh, leftOut: [] };
   if (hasText) return { appended: [], leftOut: fresh };
   // With no text, and the same columns, their names are all that tells them apart.
   return { appended: fresh.map((table) => ({ ...table, remark: table.name })), leftOut: [] };

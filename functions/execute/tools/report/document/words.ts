@@ -1,16 +1,8 @@
 import type { Language } from "./language.ts";
 
-export type Words = {
-  contents: string;
-  sources: string;
-  appendix: string;
-  notes: string;
-  table: string;
-  text: string;
-  continued: string;
-  noRows: string;
-  firstRows(shown: string, total: string, file: string): string;
-};
+const KEYS = ["contents", "sources", "appendix", "notes", "table", "text", "continued", "noRows", "firstRows"] as const;
+
+export type Words = Record<(typeof KEYS)[number], string>;
 
 const PHRASES: Record<Language, string> = {
   en: "Contents|Sources|Appendix|Notes|Table|Report| (continued)|No rows|The first {shown} of {total} rows. All are in {file}.",
@@ -26,27 +18,6 @@ const PHRASES: Record<Language, string> = {
 };
 
 export function wordsOf(language: Language): Words {
-  const [
-    contents = "",
-    sources = "",
-    appendix = "",
-    notes = "",
-    table = "",
-    text = "",
-    continued = "",
-    noRows = "",
-    firstRows = "",
-  ] = PHRASES[language].split("|");
-  return {
-    contents,
-    sources,
-    appendix,
-    notes,
-    table,
-    text,
-    continued,
-    noRows,
-    firstRows: (shown, total, file) =>
-      firstRows.replace("{shown}", shown).replace("{total}", total).replace("{file}", file),
-  };
+  const phrases = PHRASES[language].split("|");
+  return Object.fromEntries(KEYS.map((key, at) => [key, phrases[at]])) as Words;
 }

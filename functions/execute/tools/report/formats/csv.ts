@@ -1,6 +1,6 @@
 import { withoutNoise } from "../document/cells.ts";
 import { type Cell, type Note, plainText, type Report, type Table } from "../document/model.ts";
-import { flatten, markerOf, noteBlocks, sheetOf, sourceBlocks, spelledOut } from "./flatten.ts";
+import { allBlocks, flatten, markerOf, sheetOf, spelledOut } from "./flatten.ts";
 
 /** Without it, Excel reads the file in the system's code page. */
 const BYTE_ORDER_MARK = "\ufeff";
@@ -33,12 +33,10 @@ export function tableAsCsv(table: Table, report: Report, note: Note): string {
 }
 
 export function proseAsCsv(report: Report, note: Note): string {
-  const lines = flatten([...report.blocks, ...noteBlocks(report), ...sourceBlocks(report)]).flatMap((flat) => {
+  const lines = flatten(allBlocks(report)).flatMap((flat) => {
     if ("spans" in flat.block) return [markerOf(flat) + spelledOut(flat.block.spans)];
     return flat.block.type === "code" ? [flat.block.text] : [];
   });
-  return csvOf(
-    [report.title, ...(report.subtitle ? [report.subtitle] : []), ...lines].map((line) => [line]),
-    note,
-  );
+  const rows = [report.title, ...(report.subtitle ? [report.subtitle] : []), ...lines].map((line) => [line]);
+  return csvOf(rows, note);
 }

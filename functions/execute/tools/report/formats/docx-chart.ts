@@ -2,6 +2,7 @@ import { ChartRun } from "docx/charts";
 import { formatCode } from "../document/cells.ts";
 import { showsValues, valuesReplaceAxis } from "../document/charts.ts";
 import type { Chart } from "../document/model.ts";
+import { barsPerCategory } from "./fit.ts";
 import { hasMarkers, labelSlant, valueAxisOf } from "./office-chart.ts";
 import type { Style } from "./style.ts";
 
@@ -14,7 +15,7 @@ export function withLabelsAtEdge(xml: string): string {
 export function chartRun(chart: Chart, { palette, font }: Style, width: number): ChartRun {
   const { kind, categories, horizontal, stacked } = chart;
   const series = chart.series.map((each, at) => ({ ...each, color: palette[at] }));
-  const bars = categories.length * (stacked ? 1 : Math.max(1, series.length * 0.7));
+  const bars = categories.length * barsPerCategory(chart);
   const base = {
     transformation: { width, height: horizontal ? Math.max(180, bars * 26 + 80) : 290 },
     font: { name: font },

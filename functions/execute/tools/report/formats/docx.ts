@@ -15,12 +15,12 @@ import {
   TextRun,
   Table as WordTable,
 } from "docx";
-import { spanWidth } from "../document/measure.ts";
+import { lineWidth } from "../document/measure.ts";
 import type { Report, Span, Table } from "../document/model.ts";
 import { chartRun, withLabelsAtEdge } from "./docx-chart.ts";
 import { INDENT, listLevels, stylesOf } from "./docx-styles.ts";
 import { chartParts, type Panel, panelsOf } from "./fit.ts";
-import { type FlatBlock, flatten, noteBlocks, sourceBlocks } from "./flatten.ts";
+import { allBlocks, type FlatBlock, flatten } from "./flatten.ts";
 import { editParts } from "./office-zip.ts";
 import { CODE_FONT, fitLogo, MUTED, RULE, type Style } from "./style.ts";
 
@@ -64,10 +64,7 @@ function panelTable({ columns, rows, widths }: Panel, { accent, tint }: Style): 
     return new TableRow({
       tableHeader: isHeader || undefined,
       // Word clips a row that is taller than the page and may not split.
-      cantSplit: cells.every(
-        (spans, at) =>
-          spans.reduce((width, span) => width + spanWidth(span), 0) < 15 * (widths[at] ?? 0) && spans.length < 30,
-      ),
+      cantSplit: cells.every((spans, at) => lineWidth(spans) < 15 * (widths[at] ?? 0) && spans.length < 30),
       children: cells.map(
         (spans, at) =>
           new TableCell({
@@ -107,9 +104,7 @@ function tableParts(table: Table, style: Style): (Paragraph | WordTable)[] {
   const panels = panelsOf(table, TEXT_WIDTH / TABLE_EM, (2 * CELL_MARGIN) / TABLE_EM);
   const remark = (text = ""): Paragraph => new Paragraph({ style: "Remark", text });
   // Word joins tables that no paragraph separates.
-  const tables = panels.flatMap((panel, at) =>
-    at ? [remark(), panelTable(panel, style)] : [panelTable(panel, style)],
-  );
+  const tables = panels.flatMap((panel, at) => [...(at ? [remark()] : []), panelTable(panel, style)]);
   return [...caption(table.title), ...tables, remark(table.remark)];
 }
 
@@ -153,7 +148,7 @@ export async function render(report: Report, style: Style): Promise<Uint8Array> 
   const children = [
     new Paragraph({ heading: "Title", text: report.title }),
     ...(report.subtitle ? [new Paragraph({ style: "Subtitle", text: report.subtitle })] : []),
-    ...flatten([...report.blocks, ...noteBlocks(report), ...sourceBlocks(report)]).flatMap(contentOf),
+    ...flatten(allBlocks(report)).flatMap(contentOf),
   ];
   const { logo } = style;
   const image = logo && new ImageRun({ type: logo.type, data: logo.bytes, transformation: fitLogo(logo, 150, 30) });

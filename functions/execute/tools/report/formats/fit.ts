@@ -1,23 +1,22 @@
 import { spansOf } from "../document/cells.ts";
 import { valuesOf } from "../document/charts.ts";
-import { longestWord, spanWidth } from "../document/measure.ts";
-import { type Chart, chunksOf, type Span, type Table } from "../document/model.ts";
+import { chunksOf, sum } from "../document/lists.ts";
+import { lineWidth, longestWord } from "../document/measure.ts";
+import { type Chart, inBold, type Span, type Table } from "../document/model.ts";
 
 /** Some of a table's columns, with their widths in ems. */
 export type Panel = { columns: Table["columns"]; rows: Span[][][]; widths: number[] };
-
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 type Need = { least: number; most: number };
 
 function needsOf({ columns, rows }: Table, padding: number): Need[] {
   return columns.map(({ label, align }, at) => {
-    const heading = label.map((span) => ({ ...span, bold: true }));
+    const heading = inBold(label);
     let least = Math.min(12, longestWord(heading));
-    let most = sum(heading.map(spanWidth));
+    let most = lineWidth(heading);
     for (const row of rows) {
       const spans = spansOf(row[at] ?? { value: null });
-      const width = sum(spans.map(spanWidth));
+      const width = lineWidth(spans);
       most = Math.max(most, width);
       // Numbers and short labels stay on one line.
       least = Math.max(least, Math.min(14, width <= 6 || align === "right" ? width : Math.max(7, longestWord(spans))));
@@ -56,10 +55,15 @@ export function panelsOf(table: Table, width: number, padding: number): Panel[] 
   });
 }
 
+/** The room that a category takes, in single bars. */
+export function barsPerCategory({ stacked, series }: Chart): number {
+  return stacked ? 1 : Math.max(1, series.length * 0.7);
+}
+
 /** A long ranking as several charts on one scale, so that every bar keeps its label. */
 export function chartParts(chart: Chart, mostBars: number): Chart[] {
   const { categories, series, stacked, horizontal } = chart;
-  const most = Math.max(2, Math.floor(mostBars / (stacked ? 1 : Math.max(1, series.length * 0.7))));
+  const most = Math.max(2, Math.floor(mostBars / barsPerCategory(chart)));
   if (!horizontal || categories.length <= most) return [chart];
 
   const stack = (sign: number): number[] =>

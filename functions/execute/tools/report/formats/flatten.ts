@@ -11,6 +11,11 @@ export type FlatBlock = {
   item?: { number?: number; list: { start?: number } };
 };
 
+/** The text, then its notes and sources. */
+export function allBlocks(report: Report): Block[] {
+  return [...report.blocks, ...noteBlocks(report), ...sourceBlocks(report)];
+}
+
 export function flatten(blocks: Block[], depth = 0, quoted = false): FlatBlock[] {
   return blocks.flatMap((block): FlatBlock[] => {
     if (block.type === "quote") return flatten(block.blocks, depth, true);

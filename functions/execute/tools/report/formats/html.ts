@@ -57,7 +57,7 @@ async function drawCharts(report: Report, style: Style): Promise<Map<Chart, stri
     const { chartSvg } = await import("./svg-chart.ts");
     // One drawing scaled down to a phone would have text too small to read.
     const [wide, narrow] = [await chartSvg(block, style, 760), await chartSvg(block, style, 350)];
-    const label = escapeHtml(plainText(block.title) || block.table.name);
+    const label = escapeHtml(block.table.name);
     drawn.set(
       block,
       `<div role="img" aria-label="${label}"><div class="wide">${wide}</div><div class="narrow">${narrow}</div></div>`,

@@ -1,7 +1,8 @@
 import { isWebLink } from "../../../../../shared/util/markdown.ts";
 import { spansOf } from "../document/cells.ts";
+import { neighbours } from "../document/lists.ts";
 import type { Block, Chart, Report, Span, Table } from "../document/model.ts";
-import { noteBlocks, sourceBlocks } from "./flatten.ts";
+import { allBlocks } from "./flatten.ts";
 
 const DIVIDERS = { left: "---", center: ":---:", right: "---:" };
 
@@ -42,15 +43,10 @@ const MARKS = [
 function inline(spans: Span[], level = 0): string {
   const [style, mark] = MARKS[level] ?? [];
   if (!style) return spans.map(spanText).join("");
-  const runs: Span[][] = [];
-  for (const [at, span] of spans.entries()) {
-    if (at && !span[style] === !spans[at - 1]?.[style]) runs.at(-1)?.push(span);
-    else runs.push([span]);
-  }
-  return runs
+  return neighbours(spans, (span) => !span[style])
     .map((run) => {
       const text = inline(run, level + 1);
-      return run[0]?.[style] && text.trim() ? text.replace(text.trim(), (words) => mark + words + mark) : text;
+      return run[0][style] && text.trim() ? text.replace(text.trim(), (words) => mark + words + mark) : text;
     })
     .join("");
 }
@@ -109,7 +105,7 @@ function blockText(block: Block): string {
 }
 
 export function render(report: Report): string {
-  const blocks = [...report.blocks, ...noteBlocks(report), ...sourceBlocks(report)].map(blockText);
+  const blocks = allBlocks(report).map(blockText);
   const subtitle = report.subtitle ? [`**${escaped(report.subtitle)}**`] : [];
   return `${[`# ${escaped(report.title)}`, ...subtitle, ...blocks].join("\n\n")}\n`;
 }

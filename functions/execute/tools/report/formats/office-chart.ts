@@ -3,8 +3,6 @@ import { valuesOf } from "../document/charts.ts";
 import { textWidth } from "../document/measure.ts";
 import type { Chart } from "../document/model.ts";
 
-export const GRID = "E8EBEF";
-
 /** Office would start bars above zero when their values are close, which exaggerates the differences. */
 export function valueAxisOf(chart: Chart): { min?: number; max?: number; format: string } {
   const { kind, format, range } = chart;

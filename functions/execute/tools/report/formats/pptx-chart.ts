@@ -1,9 +1,9 @@
 import type pptxgen from "pptxgenjs";
 import { formatCode } from "../document/cells.ts";
 import { showsValues, valuesReplaceAxis } from "../document/charts.ts";
-import { type Chart, plainText } from "../document/model.ts";
-import { GRID, hasMarkers, labelSlant, valueAxisOf } from "./office-chart.ts";
-import { INK, MUTED, RULE, type Style } from "./style.ts";
+import type { Chart } from "../document/model.ts";
+import { hasMarkers, labelSlant, valueAxisOf } from "./office-chart.ts";
+import { GRID, INK, MUTED, RULE, type Style } from "./style.ts";
 
 export function addChart(
   slide: pptxgen.default.Slide,
@@ -23,7 +23,7 @@ export function addChart(
   }));
   slide.addChart(kind, data, {
     ...box,
-    altText: plainText(chart.title) || chart.table.name,
+    altText: chart.table.name,
     chartColors: palette.slice(0, isPie ? categories.length : series.length),
     barDir: horizontal ? "bar" : "col",
     barGrouping: stacked ? "stacked" : kind === "bar" ? "clustered" : "standard",

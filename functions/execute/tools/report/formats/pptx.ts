@@ -1,4 +1,5 @@
 import pptxgen from "pptxgenjs";
+import { neighbours } from "../document/lists.ts";
 import type { Report, Span } from "../document/model.ts";
 import { addChart } from "./pptx-chart.ts";
 import { repairDeck } from "./pptx-repair.ts";
@@ -23,17 +24,16 @@ const POINTS_PER_INCH = 72;
 const LOGO_WIDTH = 120;
 const COVER = { top: 150, height: 160 };
 
-function box(left: number, top: number, width: number, height: number): { x: number; y: number; w: number; h: number } {
-  const [x, y, w, h] = [left, top, width, height].map((points) => points / POINTS_PER_INCH) as [
-    number,
-    number,
-    number,
-    number,
-  ];
-  return { x, y, w, h };
+type Shape<Kind> = [Placed & Kind, ...(Placed & Kind)[]];
+type Box = { x: number; y: number; w: number; h: number };
+
+const inches = (points: number): number => points / POINTS_PER_INCH;
+
+function box(left: number, top: number, width: number, height: number): Box {
+  return { x: inches(left), y: inches(top), w: inches(width), h: inches(height) };
 }
 
-function bodyBox(top: number, bottom: number): ReturnType<typeof box> {
+function bodyBox(top: number, bottom: number): Box {
   return box(BODY.left, BODY.top + top, BODY.width, bottom - top);
 }
 
@@ -65,9 +65,8 @@ function runsOf(spans: Span[], look: RunOptions, opening: RunOptions = {}): pptx
   return runs;
 }
 
-function addText(slide: pptxgen.default.Slide, pieces: (Placed & TextPiece)[], style: Style): void {
-  const [first, last] = [pieces[0], pieces.at(-1)];
-  if (!first || !last) return;
+function addText(slide: pptxgen.default.Slide, pieces: Shape<TextPiece>, style: Style): void {
+  const [first, last] = [pieces[0], pieces.at(-1) ?? pieces[0]];
   let numberStartAt: number | undefined;
   const runs = pieces.flatMap(({ spans, look, size, depth, item, gap }, at) => {
     // PowerPoint counts on through neighbours that start at the same number.
@@ -94,11 +93,10 @@ function addText(slide: pptxgen.default.Slide, pieces: (Placed & TextPiece)[], s
   });
 }
 
-function addTable(slide: pptxgen.default.Slide, rows: (Placed & RowPiece)[], { accent, locale }: Style): void {
-  const [first, last] = [rows[0], rows.at(-1)];
-  if (!first || !last) return;
+function addTable(slide: pptxgen.default.Slide, rows: Shape<RowPiece>, { accent, locale }: Style): void {
+  const [first, last] = [rows[0], rows.at(-1) ?? rows[0]];
   const { panel, size, headerHeight } = first;
-  const [across, down] = [CELL_MARGIN.across / POINTS_PER_INCH, CELL_MARGIN.down / POINTS_PER_INCH];
+  const [across, down] = [inches(CELL_MARGIN.across), inches(CELL_MARGIN.down)];
   const none = { type: "none" } as const;
   const rule = { type: "solid", pt: 0.75, color: RULE } as const;
   const rowOf = (cells: Span[][], index: number): pptxgen.default.TableRow =>
@@ -119,25 +117,18 @@ function addTable(slide: pptxgen.default.Slide, rows: (Placed & RowPiece)[], { a
     }));
   slide.addTable([panel.columns.map(({ label }) => label), ...rows.map(({ cells }) => cells)].map(rowOf), {
     ...bodyBox(first.top - headerHeight, last.top + last.height),
-    colW: panel.widths.map((width) => (width * size) / POINTS_PER_INCH),
-    rowH: [headerHeight, ...rows.map(({ height }) => height)].map((height) => height / POINTS_PER_INCH),
+    colW: panel.widths.map((width) => inches(width * size)),
+    rowH: [headerHeight, ...rows.map(({ height }) => height)].map(inches),
   });
 }
 
 /** Neighbouring paragraphs share one text box, and neighbouring rows one table. */
-function shapesOf(pieces: Placed[]): Placed[][] {
-  const kindOf = (piece?: Placed): unknown =>
-    piece?.type === "row" ? piece.panel : piece?.type === "text" && !isBoxed(piece.look) ? "text" : piece;
-  const shapes: Placed[][] = [];
-  for (const [at, piece] of pieces.entries()) {
-    if (kindOf(piece) === kindOf(pieces[at - 1])) shapes.at(-1)?.push(piece);
-    else shapes.push([piece]);
-  }
-  return shapes;
+function shapeOf(piece: Placed): unknown {
+  return piece.type === "row" ? piece.panel : piece.type === "text" && !isBoxed(piece.look) ? "text" : piece;
 }
 
 function defineLayouts(deck: pptxgen.default, { accent, logo }: Style, titleWidth: number): void {
-  const title = (place: ReturnType<typeof box>, fontSize: number, color: string) => ({
+  const title = (place: Box, fontSize: number, color: string) => ({
     placeholder: {
       options: {
         name: "title",
@@ -156,15 +147,8 @@ function defineLayouts(deck: pptxgen.default, { accent, logo }: Style, titleWidt
   const image = (width: number, height: number, top: number, onRight: boolean) => {
     if (!logo) return [];
     const size = fitLogo(logo, width, height);
-    return [
-      {
-        image: {
-          data: logo.uri,
-          altText: "Logo",
-          ...box(BODY.left + (onRight ? BODY.width - size.width : 0), top, size.width, size.height),
-        },
-      },
-    ];
+    const place = box(BODY.left + (onRight ? BODY.width - size.width : 0), top, size.width, size.height);
+    return [{ image: { data: logo.uri, altText: "Logo", ...place } }];
   };
   const band = (top: number, height: number) => ({ rect: { ...box(0, top, 960, height), fill: { color: accent } } });
   deck.defineSlideMaster({
@@ -217,19 +201,11 @@ export async function render(report: Report, style: Style): Promise<Uint8Array> 
   }
   for (const { title, pieces } of slides) {
     const slide = addSlide(title, !pieces.length);
-    for (const shape of shapesOf(pieces)) {
+    for (const shape of neighbours(pieces, shapeOf)) {
       const [first] = shape;
-      if (first?.type === "chart") addChart(slide, first.chart, bodyBox(first.top, first.top + first.height), style);
-      addText(
-        slide,
-        shape.filter((piece) => piece.type === "text"),
-        style,
-      );
-      addTable(
-        slide,
-        shape.filter((piece) => piece.type === "row"),
-        style,
-      );
+      if (first.type === "text") addText(slide, shape as Shape<TextPiece>, style);
+      else if (first.type === "row") addTable(slide, shape as Shape<RowPiece>, style);
+      else addChart(slide, first.chart, bodyBox(first.top, first.top + first.height), style);
     }
   }
   return repairDeck((await deck.write({ outputType: "uint8array" })) as Uint8Array, style);

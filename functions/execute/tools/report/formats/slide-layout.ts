@@ -1,6 +1,6 @@
-import { ErrandError } from "../../../../../shared/util/errors.ts";
+import { badReport } from "../document/datasets.ts";
 import { wrap } from "../document/measure.ts";
-import { plainText, type Report, type Span } from "../document/model.ts";
+import { inBold, plainText, type Report, type Span } from "../document/model.ts";
 import { type FlatBlock, flatten, noteBlocks, sourceBlocks } from "./flatten.ts";
 import { BODY, type Piece, piecesOf } from "./slide-pieces.ts";
 
@@ -13,13 +13,12 @@ const SOURCE_SIZES = [16, 14, 12];
 /** `top` is from the top of the body. A table's first row on a slide has the header above it. */
 export type Placed = Piece & { top: number };
 /** With no pieces, it divides the deck into parts. */
-export type Slide = { title: Span[]; pieces: Placed[] };
+type Slide = { title: Span[]; pieces: Placed[] };
 type Section = { title: Span[]; blocks: FlatBlock[] };
 
 /** The largest size at which a text fits a box, if any does. */
 export function sizeToFit(spans: Span[], sizes: number[], width: number, height: number): number | undefined {
-  const bold = spans.map((span) => ({ ...span, bold: true }));
-  return sizes.find((size) => wrap(bold, width / size).length * size * 1.25 <= height);
+  return sizes.find((size) => wrap(inBold(spans), width / size).length * size * 1.25 <= height);
 }
 
 /** Headings of the first two levels start a slide, and so does a rule. */
@@ -118,8 +117,7 @@ export function layOutSlides(report: Report): Slide[] {
       .flatMap((section) => slidesOf(section, SOURCE_SIZES, continued)),
   ];
   if (slides.length <= MOST_SLIDES) return slides;
-  throw new ErrandError(
-    "bad_report",
+  throw badReport(
     `The deck would have ${slides.length} slides, and the limit is ${MOST_SLIDES}. Shorten it, or use docx or html.`,
   );
 }

@@ -1,6 +1,7 @@
+import { chunksOf, neighbours } from "../document/lists.ts";
 import { wrap } from "../document/measure.ts";
-import { type Chart, chunksOf, type Span, type Table } from "../document/model.ts";
-import { chartParts, leastWidth, type Panel, panelsOf } from "./fit.ts";
+import { type Chart, inBold, type Span, type Table } from "../document/model.ts";
+import { barsPerCategory, chartParts, leastWidth, type Panel, panelsOf } from "./fit.ts";
 import type { FlatBlock } from "./flatten.ts";
 
 /** A slide is 960 by 540. All lengths are in points. */
@@ -10,7 +11,7 @@ export const CELL_MARGIN = { across: 8, down: 5 };
 export const INSET = 12;
 const LEAST_CHART_HEIGHT = { usual: 250, compact: 140 };
 
-export type TextLook = "body" | "subheading" | "caption" | "remark" | "quote" | "code";
+type TextLook = "body" | "subheading" | "caption" | "remark" | "quote" | "code";
 
 export type TextPiece = {
   type: "text";
@@ -36,13 +37,8 @@ export function lineHeight(size: number): number {
 
 /** Lines as whole runs again, since the reader's program does its own wrapping. */
 function joined(lines: Span[][]): Span[] {
-  const styleOf = (span?: Span): string => JSON.stringify({ ...span, text: "" });
-  const spans: Span[] = [];
-  for (const span of lines.flat()) {
-    const last = spans.at(-1);
-    if (last && styleOf(last) === styleOf(span)) last.text += span.text;
-    else spans.push({ ...span });
-  }
+  const runs = neighbours(lines.flat(), (span) => JSON.stringify({ ...span, text: "" }));
+  const spans = runs.map((run) => ({ ...run[0], text: run.map(({ text }) => text).join("") }));
   const last = spans.at(-1);
   if (last) last.text = last.text.replace(/\n$/, "");
   return spans;
@@ -88,9 +84,7 @@ function rowPieces(table: Table, largest: number): Piece[] {
     const wrapCells = (cells: Span[][]): Span[][][] =>
       cells.map((spans, at) => wrap(spans, (panel.widths[at] ?? 0) - padding(size) + 0.01));
     const tallest = (cells: Span[][][]): number => Math.max(1, ...cells.map((lines) => lines.length));
-    const headerHeight = heightOf(
-      tallest(wrapCells(panel.columns.map(({ label }) => label.map((span) => ({ ...span, bold: true }))))),
-    );
+    const headerHeight = heightOf(tallest(wrapCells(panel.columns.map(({ label }) => inBold(label)))));
     const mostLines = Math.max(1, Math.floor((BODY.height - 60 - headerHeight) / lineHeight(size)));
     return (panel.rows.length ? panel.rows : [panel.columns.map(() => [])]).map(wrapCells).flatMap((cells) =>
       // A row taller than a slide carries on in further rows.
@@ -136,13 +130,9 @@ export function piecesOf(flat: FlatBlock, size: number, compact: boolean): Piece
     }
     case "chart":
       return chartParts(block, 15).flatMap((chart): Piece[] => {
-        const bars = chart.horizontal
-          ? chart.categories.length * (chart.stacked ? 1 : Math.max(1, chart.series.length * 0.7))
-          : 0;
-        const height = Math.min(
-          BODY.height - 50,
-          Math.max(LEAST_CHART_HEIGHT[compact ? "compact" : "usual"], bars * 19 + 55),
-        );
+        const bars = chart.horizontal ? chart.categories.length * barsPerCategory(chart) : 0;
+        const least = LEAST_CHART_HEIGHT[compact ? "compact" : "usual"];
+        const height = Math.min(BODY.height - 50, Math.max(least, bars * 19 + 55));
         return [...caption(block.title), { type: "chart", chart, height, gap: 6 }];
       });
   }

@@ -2,7 +2,7 @@ import type { Theme } from "../../../../../shared/config/theme.ts";
 import { ErrandError } from "../../../../../shared/util/errors.ts";
 import type { Language } from "../document/language.ts";
 
-export type Logo = { uri: string; bytes: Buffer; type: "png" | "jpg"; ratio: number };
+type Logo = { uri: string; bytes: Buffer; type: "png" | "jpg"; ratio: number };
 
 /** Colours are six hex digits, with no "#". */
 export type Style = {
@@ -20,6 +20,7 @@ export type Style = {
 export const INK = "1F2933";
 export const MUTED = "5F6B7A";
 export const RULE = "D9DEE5";
+export const GRID = "E8EBEF";
 export const PANEL = "F4F6F8";
 export const CODE_FONT = "Courier New";
 

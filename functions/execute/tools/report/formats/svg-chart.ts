@@ -3,10 +3,11 @@ import { expressionInterpreter } from "vega-interpreter";
 import { compile, type TopLevelSpec } from "vega-lite";
 import { formatNumber } from "../document/cells.ts";
 import { showsValues, valuesOf, valuesReplaceAxis } from "../document/charts.ts";
+import { sum } from "../document/lists.ts";
 import { textWidth, wrap } from "../document/measure.ts";
-import type { Chart } from "../document/model.ts";
+import { type Chart, plainText } from "../document/model.ts";
 import { fontStack } from "./html-style.ts";
-import { INK, MUTED, RULE, type Style } from "./style.ts";
+import { GRID, INK, MUTED, RULE, type Style } from "./style.ts";
 
 const FONT_SIZE = 12;
 
@@ -15,12 +16,7 @@ const FONT_SIZE = 12;
   (item, text) => textWidth(String(text ?? "")) * (item.fontSize ?? FONT_SIZE);
 
 function linesOf(label: string, pixels: number): string[] {
-  return wrap([{ text: label }], pixels / FONT_SIZE).map((line) =>
-    line
-      .map(({ text }) => text)
-      .join("")
-      .trim(),
-  );
+  return wrap([{ text: label }], pixels / FONT_SIZE).map(plainText);
 }
 
 function widest(labels: string[]): number {
@@ -28,25 +24,23 @@ function widest(labels: string[]): number {
 }
 
 /** Users' text reaches Vega only as values, looked up by number, and never as a field name or an expression. */
-function colorChannel(names: string[], { palette }: Style, width: number, field: string): object {
-  const columns = Math.max(1, Math.floor((width - 60) / (widest(names) + 34)));
-  const legend = { title: null, orient: "bottom", columns, labelExpr: "names[datum.value]", labelLimit: width - 60 };
+function colorChannel(names: string[], { palette }: Style, field: string, legend?: object): object {
   const range = names.map((_, at) => `#${palette[at % palette.length]}`);
   return {
     field,
     type: "nominal",
     scale: { domain: [...names.keys()], range },
-    legend: names.length > 1 ? legend : null,
+    legend: legend ? { title: null, labelExpr: "names[datum.value]", ...legend } : null,
   };
 }
 
 function pieSpec({ categories, series, format }: Chart, style: Style, width: number): object {
   const amounts = (series[0]?.values ?? []).map((value) => value ?? 0);
-  const total = amounts.reduce((sum, value) => sum + value, 0) || 1;
+  const total = sum(amounts) || 1;
   const share = (value: number): string => formatNumber(value / total, { decimals: 1, grouped: false, percent: true });
   const names = categories.map((name, at) => `${name}: ${formatNumber(amounts[at] ?? 0, format)}`);
-  const color = colorChannel(names, style, width, "place");
   const beside = width > 500 && widest(names) < 340;
+  const legend = { labelLimit: 340, orient: beside ? "right" : "bottom", direction: "vertical", rowPadding: 7 };
   return {
     width: Math.min(width, 320),
     height: 280,
@@ -58,17 +52,7 @@ function pieSpec({ categories, series, format }: Chart, style: Style, width: num
     encoding: {
       theta: { field: "value", type: "quantitative", stack: true },
       order: { field: "place" },
-      color: {
-        ...color,
-        legend: {
-          title: null,
-          labelExpr: "names[datum.value]",
-          labelLimit: 340,
-          orient: beside ? "right" : "bottom",
-          direction: "vertical",
-          rowPadding: 7,
-        },
-      },
+      color: colorChannel(names, style, "place", legend),
     },
     layer: [
       { mark: { type: "arc", outerRadius: 112, innerRadius: 62, stroke: "#fff", strokeWidth: 2 } },
@@ -99,6 +83,8 @@ function axesSpec(chart: Chart, style: Style, width: number): object {
   const grouped = kind === "bar" && !stacked && series.length > 1;
   const rowHeight = Math.max(26, lineCount * 14 + 8, grouped ? series.length * 15 + 10 : 0);
 
+  const columns = Math.max(1, Math.floor((width - 60) / (widest(names) + 34)));
+  const legend = names.length > 1 ? { orient: "bottom", columns, labelLimit: width - 60 } : undefined;
   const valueWidth = widest(points.map(({ label }) => label));
   const isLarge = valuesOf(chart).some((value) => Math.abs(value) >= 1e12);
 
@@ -183,7 +169,7 @@ function axesSpec(chart: Chart, style: Style, width: number): object {
       {
         mark,
         encoding: {
-          color: colorChannel(names, style, width, "series"),
+          color: colorChannel(names, style, "series", legend),
           ...(stacked && { order: { field: "series" } }),
         },
       },
@@ -205,7 +191,7 @@ export async function chartSvg(chart: Chart, style: Style, width: number): Promi
       ticks: false,
       labelPadding: 7,
       labelLineHeight: 14,
-      gridColor: "#E8EBEF",
+      gridColor: `#${GRID}`,
       domainColor: `#${RULE}`,
     },
     legend: { ...text, labelColor: `#${INK}`, columnPadding: 16 },

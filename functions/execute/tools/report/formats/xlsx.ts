@@ -1,9 +1,11 @@
 import writeXlsxFile, { type CellObject, type Sheet } from "write-excel-file/node";
-import { ErrandError } from "../../../../../shared/util/errors.ts";
+import { uniqueName } from "../../../../../shared/util/unique-name.ts";
 import { formatCode, spansOf, withoutNoise } from "../document/cells.ts";
+import { badReport } from "../document/datasets.ts";
+import { chunksOf, sum } from "../document/lists.ts";
 import { textWidth, wrap } from "../document/measure.ts";
-import { type Cell, chunksOf, plainText, type Report, type Table } from "../document/model.ts";
-import { flatten, markerOf, noteBlocks, sheetOf, sourceBlocks, spelledOut } from "./flatten.ts";
+import { type Cell, plainText, type Report, type Table } from "../document/model.ts";
+import { allBlocks, flatten, markerOf, sheetOf, spelledOut } from "./flatten.ts";
 import { CODE_FONT, fitLogo, MUTED, type Style } from "./style.ts";
 
 const CELL_CHARACTERS = 32_767;
@@ -29,7 +31,7 @@ function typedCell({ value, format, verbatim }: Cell, table: Table): CellObject 
     return { type: Number, value: withoutNoise(value), format: format && formatCode(format) };
   }
   if (value.length > CELL_CHARACTERS) {
-    throw new ErrandError("bad_report", `A cell of "${table.name}" is longer than Excel's 32,767 characters. Use csv.`);
+    throw badReport(`A cell of "${table.name}" is longer than Excel's 32,767 characters. Use csv.`);
   }
   const [, day, time] = DATE.exec(value) ?? [];
   if (!day) return textCell(value);
@@ -60,7 +62,7 @@ function tableSheet(table: Table, sheet: string, report: Report, { accent }: Sty
   return {
     sheet,
     stickyRowsCount: 1,
-    orientation: needed.reduce((total, width) => total + width, 0) > 75 ? "landscape" : undefined,
+    orientation: sum(needed) > 75 ? "landscape" : undefined,
     columns: needed.map((width) => ({ width: Math.min(WIDEST_COLUMN, width) })),
     data: [
       header.map((name, at) => ({ ...textCell(name), ...alignment[at], ...heading })),
@@ -81,42 +83,20 @@ function proseSheet(report: Report, sheetNames: Map<Table, string>, style: Style
       ((PROSE_DIGITS - 3 * (look.indent ?? 0)) / DIGITS_PER_EM) * (11 / fontSize),
     );
     for (const part of chunksOf(lines, 20)) {
-      const cell = textCell(
-        part
-          .flat()
-          .map((span) => span.text)
-          .join(""),
-      );
-      rows.push([
-        {
-          ...cell,
-          wrap: true,
-          align: "left",
-          alignVertical: "top",
-          fontSize,
-          height: part.length * fontSize * 1.45 + gap,
-          ...look,
-        },
-      ]);
+      const cell = textCell(part.flatMap((line) => line.map((span) => span.text)).join(""));
+      const height = part.length * fontSize * 1.45 + gap;
+      rows.push([{ ...cell, wrap: true, align: "left", alignVertical: "top", fontSize, height, ...look }]);
     }
   };
   const logo = style.logo && fitLogo(style.logo, 200, 44);
   if (logo) rows.push([{ ...textCell(" "), height: 44 }]);
   add(report.title, { fontSize: 18, fontWeight: "bold" });
   if (report.subtitle) add(report.subtitle, { fontSize: 13, textColor: `#${MUTED}` });
-  for (const flat of flatten([...report.blocks, ...noteBlocks(report), ...sourceBlocks(report)])) {
+  const heading = { fontWeight: "bold", textColor: `#${style.accent}`, alignVertical: "bottom" } as const;
+  for (const flat of flatten(allBlocks(report))) {
     const { block, depth, quoted } = flat;
     if (block.type === "heading") {
-      add(
-        spelledOut(block.spans),
-        {
-          fontSize: block.level > 1 ? 11 : 14,
-          fontWeight: "bold",
-          textColor: `#${style.accent}`,
-          alignVertical: "bottom",
-        },
-        14,
-      );
+      add(spelledOut(block.spans), { ...heading, fontSize: block.level > 1 ? 11 : 14 }, 14);
     } else if (block.type === "paragraph") {
       add(markerOf(flat) + spelledOut(block.spans), {
         indent: Math.min(depth, 8) || undefined,
@@ -162,9 +142,7 @@ function nameSheets({ tables, words }: Report): Map<Table, string> {
         .slice(0, 31 - suffix.length)
         .replace(/\p{Cs}$/u, "")
         .trim() + suffix;
-    let name = ending("");
-    for (let copy = 2; used.has(name.toLowerCase()); copy++) name = ending(` (${copy})`);
-    used.add(name.toLowerCase());
+    const name = uniqueName(ending(""), used, (copy) => ending(` (${copy})`));
     names.set(table, name);
   }
   return names;
