@@ -10,7 +10,7 @@ import { nodesOf } from "./nodes.ts";
 
 const TYPING_PAUSE_MS = 250;
 
-export type Checked = Partial<PlanCheck> & { valid: boolean };
+type Checked = Partial<PlanCheck> & { valid: boolean };
 
 export function usePlanCheck(plan: string): Checked {
   const check = async (): Promise<PlanCheck & { plan: string }> => ({ ...(await api().checkPlan(plan)), plan });

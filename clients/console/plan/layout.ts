@@ -1,7 +1,7 @@
 import type { PlanNode } from "./nodes.ts";
 
 type Box = { node: PlanNode; x: number; y: number };
-export type Layout = { boxes: Box[]; edges: string[]; nodeWidth: number; height: number };
+type Layout = { boxes: Box[]; edges: string[]; nodeWidth: number; height: number };
 
 export const NODE_HEIGHT = 52;
 const [NARROWEST, WIDEST] = [140, 200];

@@ -4,12 +4,13 @@ import { limitReached } from "../../../shared/task/budget.ts";
 import type { Stored, TaskRecord } from "../../../shared/task/records.ts";
 import type { StepState, TaskState } from "../../../shared/task/state.ts";
 import type { Json } from "../../../shared/util/json.ts";
-import { attempt, timeoutOf } from "./attempt.ts";
+import { attempt } from "./attempt.ts";
 import { bind, boundStep } from "./binding.ts";
 import { toolChange } from "./doubts.ts";
 import { moveFor, type StepMove } from "./step-move.ts";
 import { PARKED, type Runner, type ToolCall, type Verdict } from "./types.ts";
 
+const DEFAULT_TIMEOUT_MS = 120_000;
 /** A longer back-off is spent in a Wait state, where it costs nothing. */
 const LONGEST_WAIT_IN_PLACE_MS = 10_000;
 
@@ -34,12 +35,8 @@ export async function advance(runner: Runner, call: ToolCall, verdict: Verdict):
       if (!(await (isSubTask(call) ? startSubTask(progress) : startInTurn(progress)))) return undefined;
     } else if (move === "refuse" && verdict.refusal) {
       const { refusal: error } = verdict;
-      const failed: TaskRecord = {
-        type: "step_failed",
-        id: step.id,
-        error,
-        fatal: error.code === "bad_arguments" || undefined,
-      };
+      const fatal = error.code === "bad_arguments" || undefined;
+      const failed: TaskRecord = { type: "step_failed", id: step.id, error, fatal };
       await journal.append((state) => (isDue(progress, state, "refuse") ? [failed] : []));
     } else if (move === "back_off") {
       if (!(await waitUntil(runner, step.wakeAt ?? 0))) return undefined;
@@ -112,7 +109,7 @@ function startInTurn(progress: CallProgress): Promise<boolean> {
     }
     // The tool's context needs these. Read after the start is recorded, they could delay a write past a cancel, or fail.
     await runner.ctx.turns();
-    const timeoutMs = timeFor(runner, timeoutOf(call));
+    const timeoutMs = timeFor(runner, entry.tool.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     if (timeoutMs === undefined) return false;
     const { step, started } = await bindAndStart(progress);
     if (step && started && !verdict.refusal) await attempt(runner, call, step, verdict.args, timeoutMs);
@@ -167,12 +164,11 @@ async function askPerson(
     await openPending(services, journal, { ...about, args, why }, needed, [{ type: "alert", error: alert }]);
     logAlert(services, journal.state, alert);
   } else if (verdict.refusal === undefined) {
-    const question = { question: (verdict.args as { question: string }).question, why: verdict.why };
-    const approval = {
-      args,
-      covers: verdict.covers,
-      why: joined(toolChange(step, verdict.covers), step.doubt, verdict.why),
-    };
-    await openPending(services, journal, { ...about, ...(kind === "question" ? question : approval) }, needed);
+    const { why, covers } = verdict;
+    const request =
+      kind === "question"
+        ? { question: (verdict.args as { question: string }).question, why }
+        : { args, covers, why: joined(toolChange(step, covers), step.doubt, why) };
+    await openPending(services, journal, { ...about, ...request }, needed);
   }
 }

@@ -11,16 +11,11 @@ import { checkResult } from "./schemas.ts";
 import { toolContext } from "./tool-context.ts";
 import type { Runner, ToolCall } from "./types.ts";
 
-const DEFAULT_TIMEOUT_MS = 120_000;
 const MOST_RETRIES = 3;
 /** A call that hangs costs its whole time-out each time, so it gets fewer tries. */
 const MOST_TIMEOUT_RETRIES = 1;
 const LONGEST_BACK_OFF_MS = 3_600_000;
 const SEARCH_TOOL = /search|搜索|检索/i;
-
-export function timeoutOf({ entry }: ToolCall): number {
-  return entry.tool.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-}
 
 /** Runs a step that has just been recorded as started, and records what came of it. */
 export async function attempt(

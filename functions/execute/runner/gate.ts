@@ -57,22 +57,11 @@ export async function gate(runner: Runner, call: ToolCall): Promise<Verdict> {
     ...(await doubtsFromHistory(ctx, call, writes)),
   ];
   const why = reasons.filter(Boolean).join(" ") || undefined;
-  const definition = [
-    spec.name,
-    spec.description,
-    spec.parameters,
-    spec.effect,
-    tool.own && "run" in tool ? String(tool.run) : "",
-  ];
+  const code = tool.own && "run" in tool ? String(tool.run) : "";
+  const definition = [spec.name, spec.description, spec.parameters, spec.effect, code];
   const asks = !spec.traits?.suspends && (permission === "ask" || why !== undefined);
-  return {
-    writes,
-    args,
-    shown: unmasked.args,
-    asks,
-    why,
-    covers: asks || writes ? fingerprint(definition, unmasked.args) : "",
-  };
+  const covers = asks || writes ? fingerprint(definition, unmasked.args) : "";
+  return { writes, args, shown: unmasked.args, asks, why, covers };
 }
 
 async function permissionFor(

@@ -21,7 +21,7 @@ import type { ToolCall } from "./types.ts";
 // before a write is lent to it on the condition that it goes on to name that write. If it does not, it reads afresh.
 
 /** A result on loan, and the write that came after it. */
-export type Loan = { read: StepState; write: StepState };
+type Loan = { read: StepState; write: StepState };
 
 export function wasDenied(step: StepState): boolean {
   return step.status === "failed" && step.error?.code === "denied";
@@ -66,7 +66,7 @@ function isStale(state: TaskState, step: StepState, call: ToolCall): boolean {
 }
 
 /** Tells whether the rest of the plan may name a step. */
-function isAhead(state: TaskState, call: ToolCall): (step: StepState) => boolean {
+export function isAhead(state: TaskState, call: ToolCall): (step: StepState) => boolean {
   const ahead = planGraph(planText(call.round)).filter(
     ({ line, tool }) => line >= call.site.line && tool !== call.spec.name,
   );
@@ -107,14 +107,6 @@ export function openLoans(manifest: Manifest, state: TaskState, { round, replace
     const write = read.round !== round && read.status === "completed" && writeSince(manifest, state, read);
     return write && !hasPassed(state, round, write) ? [{ read, write }] : [];
   });
-}
-
-/** The loans that must not reach a new call that acts, because the rest of the plan cannot name their write. */
-export function brokenLoans(state: TaskState, call: ToolCall): Loan[] {
-  const loans = openLoans(call.manifest, state, call.round);
-  if (loans.length === 0) return [];
-  const mayName = isAhead(state, call);
-  return loans.filter(({ write }) => !mayName(write));
 }
 
 export function recall(loans: Loan[], { round }: Round): TaskRecord[] {

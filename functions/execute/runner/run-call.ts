@@ -7,7 +7,7 @@ import type { PlanCall } from "../evaluator/protocol/types.ts";
 import { advance, holdsTask, isSubTask } from "./advance.ts";
 import { boundStep } from "./binding.ts";
 import { gate } from "./gate.ts";
-import { brokenLoans, openLoans, recall, recordedMatch } from "./reuse.ts";
+import { isAhead, openLoans, recall, recordedMatch } from "./reuse.ts";
 import { checkResult } from "./schemas.ts";
 import { withDates } from "./supplied-dates.ts";
 import { PARKED, type Result, type Runner, type Scope, type ToolCall } from "./types.ts";
@@ -47,10 +47,8 @@ export async function runCall(
       error: await journal.original(step.error ?? { code: "internal", message: "The step has no result." }),
       ...(step.fatal && { fatal: true }),
     };
-  return runCall(runner, round, scope, fallback, { ...site, id: `${site.id}/${fallback.name}`, args: [args] }, [
-    ...tried,
-    spec.name,
-  ]);
+  const fallbackSite = { ...site, id: `${site.id}/${fallback.name}`, args: [args] };
+  return runCall(runner, round, scope, fallback, fallbackSite, [...tried, spec.name]);
 }
 
 /** What a person typed as a write's output is held to the tool's `returns`, like any result. */
@@ -73,7 +71,9 @@ async function recallsLoans(runner: Runner, call: ToolCall): Promise<boolean> {
   if (!acts || recordedMatch(journal.state, call) || openLoans(call.manifest, journal.state, call.round).length === 0)
     return false;
   if (!(await isSealed(runner, call.round))) return true;
-  const broken = brokenLoans(journal.state, call);
+  // A loan must not reach a new call that acts if the rest of the plan cannot name its write.
+  const mayName = isAhead(journal.state, call);
+  const broken = openLoans(call.manifest, journal.state, call.round).filter(({ write }) => !mayName(write));
   await journal.append((state) => (holdsTask(runner, state) ? recall(broken, call.round) : []));
   return broken.length > 0;
 }

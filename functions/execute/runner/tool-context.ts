@@ -34,11 +34,8 @@ export async function taskFiles(
     const files = list();
     const found = files.findLast(({ id, name }) => id === wanted || name === wanted);
     if (found) return found;
-    const hint =
-      suggestNames(
-        wanted,
-        files.map(({ name }) => name),
-      ) || " The task has no files.";
+    const names = files.map(({ name }) => name);
+    const hint = suggestNames(wanted, names) || " The task has no files.";
     throw new ErrandError("unknown_file", `There is no file called ${wanted}.${hint}`);
   };
   return {
@@ -46,13 +43,8 @@ export async function taskFiles(
     find,
     read: async (file) => readOriginal(services, await journal.redact(), find(file).id),
     async write(name, content) {
-      const { file, note } = await saveRedacted(
-        services,
-        await journal.redact(),
-        journal.state.task.user,
-        name,
-        content,
-      );
+      const { user } = journal.state.task;
+      const { file, note } = await saveRedacted(services, await journal.redact(), user, name, content);
       if (note) notes?.add(note);
       await putItem(services.table, fileUse(file.id, journal.taskId));
       made.push(file);

@@ -5,6 +5,7 @@ import type { Journal } from "../../../shared/store/journal.ts";
 import { maskerOf } from "../../../shared/task/masker.ts";
 import { ErrandError } from "../../../shared/util/errors.ts";
 import { isObject, type Json } from "../../../shared/util/json.ts";
+import { getOrInsert } from "../../../shared/util/maps.ts";
 import { boundStep } from "./binding.ts";
 import type { ToolCall } from "./types.ts";
 
@@ -75,9 +76,7 @@ async function originsOfMasks({ journal, turns }: HandlerContext): Promise<Map<s
   const earlier = await turns();
   const origins = new Map<string, Origin>();
   const note = (placeholder: string, original: string, tool = ""): void => {
-    const origin = origins.get(placeholder) ?? { original, tools: new Set<string>() };
-    origins.set(placeholder, origin);
-    origin.tools.add(tool);
+    getOrInsert(origins, placeholder, () => ({ original, tools: new Set<string>() })).tools.add(tool);
   };
   const search = (value: unknown, tool?: string): void =>
     void maskerOf(state).value(value, (placeholder, original) => note(placeholder, original, tool));

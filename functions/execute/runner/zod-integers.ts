@@ -14,18 +14,18 @@ const MOST_PASSES = 4;
 export async function parseArguments(schema: z.ZodType, args: unknown): Promise<Parsed> {
   const parsed = await parseConverting(schema, args, toArgument);
   const long = leavesOf(args, isLongInteger).filter((digits) => !fitsNumber(digits));
-  if (long.length === 0) return parsed.outcome;
+  if (long.length === 0) return parsed;
   // A schema that coerces or transforms raises no issue, so only its output shows the rounding.
-  const numbers = new Set(leavesOf(parsed.outcome.value, (leaf) => typeof leaf === "number"));
-  const rounded = parsed.refused.find(isLongInteger) ?? long.find((digits) => numbers.has(Number(digits)));
-  if (rounded === undefined) return parsed.outcome;
+  const numbers = new Set(leavesOf(parsed.value, (leaf) => typeof leaf === "number"));
+  const rounded = parsed.refused?.find(isLongInteger) ?? long.find((digits) => numbers.has(Number(digits)));
+  if (rounded === undefined) return parsed;
   const problem = `${rounded} is past 2^53, and the tool takes a JavaScript number there, which would round it. The tool must declare z.bigint() or z.string().`;
   return { value: args, problem };
 }
 
 /** Only the verdict is used, so an integer in any form fits a schema for an integer in any other. */
 export async function problemOfResult(schema: z.ZodType, returned: unknown): Promise<string | undefined> {
-  return (await parseConverting(schema, returned, toStandIn)).outcome.problem;
+  return (await parseConverting(schema, returned, toStandIn)).problem;
 }
 
 function fitsNumber(digits: string): boolean {
@@ -51,11 +51,11 @@ async function parseConverting(
   schema: z.ZodType,
   given: unknown,
   convert: Convert,
-): Promise<{ outcome: Parsed; refused: unknown[] }> {
+): Promise<Parsed & { refused?: unknown[] }> {
   let value = given;
   for (let pass = 1; ; pass++) {
     const parsed = await schema.safeParseAsync(value, { reportInput: true });
-    if (parsed.success) return { outcome: { value: parsed.data }, refused: [] };
+    if (parsed.success) return { value: parsed.data };
     const mismatches = mismatchesIn(parsed.error.issues, []);
     const changes = mismatches.flatMap(({ path, input, expected }) => {
       const converted = convert(input, expected);
@@ -63,7 +63,7 @@ async function parseConverting(
     });
     if (changes.length === 0 || pass === MOST_PASSES) {
       const refused = mismatches.filter(({ expected }) => expected === "number").map(({ input }) => input);
-      return { outcome: { value: given, problem: describeIssues(parsed.error) }, refused };
+      return { value: given, problem: describeIssues(parsed.error), refused };
     }
     value = withChangesAt(value, changes);
   }

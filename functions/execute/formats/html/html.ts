@@ -31,13 +31,6 @@ function settleMeaning(document: Document, styleOf: StyleOf): void {
   }
 }
 
-async function articleOf(document: Document, url: string): Promise<string> {
-  const { Defuddle } = await import("defuddle/node");
-  // With useAsync, defuddle would call other sites' APIs.
-  const { content } = await Defuddle(document, url, { useAsync: false });
-  return content;
-}
-
 /** A file is read whole; a web page is cut down to its article. */
 export async function readHtml({ bytes, name }: OpenedFile, charset?: string, url?: string): Promise<Extracted> {
   const { text: html, notes } = decodeText(bytes, name, charset ?? metaCharset(bytes));
@@ -48,7 +41,10 @@ export async function readHtml({ bytes, name }: OpenedFile, charset?: string, ur
   const styleOf = styleReader([...document.querySelectorAll("style")].map((sheet) => sheet.textContent ?? ""));
   if (url && document.querySelector("html > body")) {
     settleMeaning(document, styleOf);
-    const { text } = htmlToMarkdown(await articleOf(document, base ?? url), styleReader([]), base);
+    const { Defuddle } = await import("defuddle/node");
+    // With useAsync, defuddle would call other sites' APIs.
+    const article = await Defuddle(document, base ?? url, { useAsync: false });
+    const { text } = htmlToMarkdown(article.content, styleReader([]), base);
     if (text.length >= SHORTEST_ARTICLE) return { text, title, notes };
   }
   const whole = htmlToMarkdown(html, styleOf, base);

@@ -35,7 +35,7 @@ export function listLabeller(styleOf: StyleOf, omissions: Omissions): (item: Ele
       const isNumeral = format && !/none|disc|circle|square|["'(]/i.test(format);
       // An ordered list that hides its markers usually draws the same numbers with a CSS counter.
       if (!isNumeral) labels.set(item, list.nodeName === "OL" ? `${count}.` : "-");
-      else labels.set(item, `${numeral(count, format, (note) => omissions.remark(note))}.`);
+      else labels.set(item, `${numeral(count, format, omissions)}.`);
     }
   }
 

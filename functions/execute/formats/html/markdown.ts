@@ -1,4 +1,5 @@
 import TurndownService from "turndown";
+import type { Extracted } from "../file/format.ts";
 import { webMath } from "../office/equations.ts";
 import type { XmlNode } from "../office/xml.ts";
 import { oneLine } from "../text/markdown-table.ts";
@@ -7,8 +8,6 @@ import { Omissions } from "../text/omissions.ts";
 import { listLabeller } from "./lists.ts";
 import { marksOf, type StyleOf } from "./styles.ts";
 import { tableRules } from "./tables.ts";
-
-export type Markdown = { text: string; notes: string[] };
 
 function linkTarget(href: string, base?: string): string | undefined {
   if (!URL.canParse(href, base)) return href;
@@ -43,7 +42,7 @@ function selectText(select: Element): string {
 }
 
 /** Markdown for a model to read, with links resolved against `base`. */
-export function htmlToMarkdown(html: string, styleOf: StyleOf, base?: string): Markdown {
+export function htmlToMarkdown(html: string, styleOf: StyleOf, base?: string): Extracted {
   const omissions = new Omissions();
   const labelOf = listLabeller(styleOf, omissions);
   const withMarks = (content: string, node: Element): string =>

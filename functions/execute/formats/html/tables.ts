@@ -1,4 +1,5 @@
 import type TurndownService from "turndown";
+import { getOrInsert } from "../../../../shared/util/maps.ts";
 import { type Cell, gridOf, innerTable, markdownTable } from "../text/markdown-table.ts";
 
 const childrenOf = (node: Element, names: RegExp): Element[] =>
@@ -18,8 +19,7 @@ function isLayout(table: Element): boolean {
 export function tableRules(withMarks: (text: string, node: Element) => string): Record<string, TurndownService.Rule> {
   const texts = new Map<Element, string>();
   const layouts = new Map<Element, boolean>();
-  const isFrame = (table: Element): boolean =>
-    layouts.get(table) ?? Boolean(layouts.set(table, isLayout(table)).get(table));
+  const isFrame = (table: Element): boolean => getOrInsert(layouts, table, () => isLayout(table));
   const cellsOf = (section: Element): Cell[][] =>
     rowsOf(section).map((row, top, all) => {
       const isHeading = row.every(({ nodeName }) => nodeName === "TH") || undefined;

@@ -1,7 +1,7 @@
 import { markdownTable } from "../text/markdown-table.ts";
 import { numberCell, parseFormat } from "../text/number-formats.ts";
 import type { Part } from "./package.ts";
-import { child, children, descendants, indexBy, isOn, property, type XmlNode } from "./xml.ts";
+import { child, children, descendants, indexBy, isOn, property, textOf, type XmlNode } from "./xml.ts";
 import { isTrue } from "./xml-walk.ts";
 
 /** Texts by their place in a series, which may have gaps. */
@@ -28,17 +28,8 @@ function points(list: XmlNode | undefined, is1904: boolean, code?: string): Poin
 }
 
 function label(node: XmlNode | undefined): string {
-  const lines = descendants(node, "p").map((line) =>
-    descendants(line, "t")
-      .map(({ text }) => text)
-      .join(""),
-  );
-  return (
-    lines.join(" ").trim() ||
-    descendants(node, "v")
-      .map(({ text }) => text)
-      .join(" ")
-  );
+  const lines = descendants(node, "p").map((line) => textOf(line, "t"));
+  return lines.join(" ").trim() || textOf(node, "v", " ");
 }
 
 function classicSeries(root: XmlNode): Series[] {

@@ -26,7 +26,7 @@ function spansOf(node: XmlNode, part: Part, defaults: XmlNode["attributes"]): Sp
 /** A scheme such as alphaLcParenR is a format, then its punctuation. */
 function autoNumber(count: number, scheme: string, part: Part): string {
   const [, format = scheme, punctuation = ""] = /^(.+?)(ParenBoth|ParenR|Period|Plain|Minus)$/.exec(scheme) ?? [];
-  const text = numeral(count, format, (note) => part.omissions.remark(note));
+  const text = numeral(count, format, part.omissions);
   return { ParenBoth: `(${text})`, ParenR: `${text})`, Period: `${text}.`, Minus: `${text}-` }[punctuation] ?? text;
 }
 

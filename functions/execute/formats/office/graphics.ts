@@ -1,3 +1,4 @@
+import { getOrInsert } from "../../../../shared/util/maps.ts";
 import { oneLine } from "../text/markdown-table.ts";
 import { marked } from "../text/marks.ts";
 import { chartText } from "./charts.ts";
@@ -13,12 +14,9 @@ function diagramText(part: Part): string {
   const unwritten = indexBy(descendants(part.root, "pt"), "modelId");
   const below = new Map<string | undefined, (string | undefined)[]>();
   const links = descendants(part.root, "cxn").map(({ attributes }) => attributes);
-  for (const { type = "parOf", srcId, destId, parTransId, sibTransId } of links.sort(
-    (a, b) => Number(a.srcOrd) - Number(b.srcOrd),
-  )) {
-    if (type !== "parOf") continue;
-    if (!below.has(srcId)) below.set(srcId, []);
-    below.get(srcId)?.push(parTransId, destId, sibTransId);
+  links.sort((a, b) => Number(a.srcOrd) - Number(b.srcOrd));
+  for (const { type = "parOf", srcId, destId, parTransId, sibTransId } of links) {
+    if (type === "parOf") getOrInsert(below, srcId, () => []).push(parTransId, destId, sibTransId);
   }
   const outline = (id: string | undefined, indent = ""): string[] => {
     const point = unwritten.get(id);

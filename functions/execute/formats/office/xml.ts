@@ -65,6 +65,12 @@ export function descendants(node: XmlNode | undefined, name: string, found: XmlN
   return found;
 }
 
+/** The text of the outermost elements of this name under `node`. */
+export function textOf(node: XmlNode | undefined, name: string, separator = ""): string {
+  const texts = descendants(node, name).map(({ text }) => text);
+  return texts.join(separator);
+}
+
 /** The `val` attribute at a path, which is how Office writes most properties. */
 export function property(node: XmlNode | undefined, ...path: string[]): string | undefined {
   return child(node, ...path)?.attributes.val;

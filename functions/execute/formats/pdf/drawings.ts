@@ -1,3 +1,4 @@
+import { getOrInsert } from "../../../../shared/util/maps.ts";
 import type { Field } from "./annotations.ts";
 import { type Box, overlap, type Word } from "./geometry.ts";
 import type { Pdfium } from "./pdfium.ts";
@@ -42,7 +43,7 @@ function levelsOf(words: Word[]): Map<number, Word[]> {
     if (angle !== 0) continue;
     for (let step = 0; step < Math.min(0.33 * size + 1, 50); step++) {
       const level = Math.round(baseline + 0.17 * size) + step;
-      levels.get(level)?.push(word) ?? levels.set(level, [word]);
+      getOrInsert(levels, level, () => []).push(word);
     }
   }
   return levels;

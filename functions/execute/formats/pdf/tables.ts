@@ -39,18 +39,11 @@ function columnsOf(rows: Row[]): Column[] {
 
 /** Lines whose drawing is interleaved, as those of wrapped cells are. */
 function drawnTogether(rows: Row[]): Row[][] {
-  const orders = new Map(
-    rows.map((row) => [
-      row,
-      wordsIn([row])
-        .map(({ order }) => order)
-        .sort((a, b) => a - b),
-    ]),
-  );
+  const ordersIn = (row: Row): number[] => wordsIn([row]).map(({ order }) => order);
   let latest = -1;
   return runsOf(rows, (row, last) => {
-    latest = Math.max(latest, orders.get(last)?.at(-1) ?? -1);
-    return (orders.get(row)?.[0] ?? 0) < latest;
+    for (const order of ordersIn(last)) latest = Math.max(latest, order);
+    return ordersIn(row).some((order) => order < latest);
   });
 }
 

@@ -29,15 +29,8 @@ function penAt({ raw, out, float }: Pdfium, textPage: number, index: number, obj
   const angle = (leans ? square : Math.round(exact)) % 360;
   const slope = leans ? Math.tan((exact - square) * DEGREE) : 0;
   const size = Math.abs((fontSize * (a * d - b * c)) / Math.hypot(a, b)) || 1;
-  return {
-    object,
-    size,
-    angle,
-    cos: Math.cos(angle * DEGREE),
-    sin: Math.sin(angle * DEGREE),
-    slope,
-    mirrored: a * d < b * c,
-  };
+  const [cos, sin] = [Math.cos(angle * DEGREE), Math.sin(angle * DEGREE)];
+  return { object, size, angle, cos, sin, slope, mirrored: a * d < b * c };
 }
 
 /** Vertical writing has upright characters, each just below the last. It reads like a line turned to run downwards. */

@@ -1,3 +1,5 @@
+import type { Omissions } from "./omissions.ts";
+
 type Numeral = (count: number) => string | undefined;
 
 const LATIN = "abcdefghijklmnopqrstuvwxyz";
@@ -149,8 +151,8 @@ const FORMATS: [names: string, numeral: Numeral][] = [
 const NUMERALS = new Map(FORMATS.flatMap(([names, numeral]) => words(names).map((name) => [name, numeral] as const)));
 
 /** A list item's number. As in Word and browsers, a count that the format cannot write is given in digits. */
-export function numeral(count: number, format: string, remark: (note: string) => void): string {
+export function numeral(count: number, format: string, omissions: Omissions): string {
   const write = NUMERALS.get(format);
-  if (!write) remark("Some list numbers are in a style that is not known, and show as 1, 2, 3.");
+  if (!write) omissions.remark("Some list numbers are in a style that is not known, and show as 1, 2, 3.");
   return (count >= 0 && count < 10_000 && write?.(count)) || String(count);
 }

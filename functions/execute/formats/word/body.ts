@@ -1,7 +1,7 @@
 import { officeMath } from "../office/equations.ts";
 import { graphicText, pictureText } from "../office/graphics.ts";
 import type { Part } from "../office/package.ts";
-import { child, descendants, isOn, property, type XmlNode } from "../office/xml.ts";
+import { child, descendants, isOn, property, textOf, type XmlNode } from "../office/xml.ts";
 import { type Cell, gridOf, innerTable, markdownTable } from "../text/markdown-table.ts";
 import { inFont, joinSpans, type Marks, type Span } from "../text/marks.ts";
 import { type Field, fieldValue, linkOf, withAnchor } from "./fields.ts";
@@ -147,13 +147,8 @@ export class BodyReader {
       case "endnoteReference":
       case "commentReference":
         return this.#context.refer(node);
-      case "ruby": {
-        const text = (part: string): string =>
-          descendants(child(node, part), "t")
-            .map((each) => each.text)
-            .join("");
-        return `${text("rubyBase")}(${text("rt")})`;
-      }
+      case "ruby":
+        return `${textOf(child(node, "rubyBase"), "t")}(${textOf(child(node, "rt"), "t")})`;
       case "drawing":
       case "pict":
       case "object":

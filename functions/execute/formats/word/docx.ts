@@ -1,3 +1,4 @@
+import { getOrInsert } from "../../../../shared/util/maps.ts";
 import type { Extracted, OpenedFile } from "../file/format.ts";
 import { openPackage, type Part } from "../office/package.ts";
 import { child, children, descendants, indexBy, isOn, property, type XmlNode } from "../office/xml.ts";
@@ -15,25 +16,16 @@ function noteKeeper(
   document: Part,
   settings: XmlNode[],
 ): Pick<WordContext, "refer"> & { texts(context: WordContext): string[] } {
-  const labels = {
-    footnote: new Map<string, string>(),
-    endnote: new Map<string, string>(),
-    comment: new Map<string, string>(),
-  };
+  const labels: Record<NoteKind, Map<string, string>> = { footnote: new Map(), endnote: new Map(), comment: new Map() };
   const counts = { footnote: 0, endnote: 0, comment: 0 };
 
   function labelOf(kind: NoteKind, { id = "", customMarkFollows }: XmlNode["attributes"]): string {
-    const known = labels[kind].get(id);
-    if (known) return known;
-    const setting = (name: string): string | undefined => property(nearest(settings, `${kind}Pr`, name));
-    const sign = isTrue(customMarkFollows)
-      ? `*${labels[kind].size - counts[kind] + 1}`
-      : numeral(Number(setting("numStart") ?? 1) + counts[kind]++, setting("numFmt") ?? NOTE_FORMATS[kind], (note) =>
-          document.omissions.remark(note),
-        );
-    const label = `[${kind} ${sign}]`;
-    labels[kind].set(id, label);
-    return label;
+    return getOrInsert(labels[kind], id, () => {
+      if (isTrue(customMarkFollows)) return `[${kind} *${labels[kind].size - counts[kind] + 1}]`;
+      const setting = (name: string): string | undefined => property(nearest(settings, `${kind}Pr`, name));
+      const count = Number(setting("numStart") ?? 1) + counts[kind]++;
+      return `[${kind} ${numeral(count, setting("numFmt") ?? NOTE_FORMATS[kind], document.omissions)}]`;
+    });
   }
 
   function textsOf(kind: NoteKind, context: WordContext): string[] {

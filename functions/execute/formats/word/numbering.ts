@@ -1,3 +1,4 @@
+import { getOrInsert } from "../../../../shared/util/maps.ts";
 import type { Part } from "../office/package.ts";
 import { child, children, descendants, indexBy, isOn, property, type XmlNode } from "../office/xml.ts";
 import { inFont, meaningfulBullet } from "../text/marks.ts";
@@ -23,8 +24,6 @@ export function listCounter(document: Part, styles: Styles): (holders: XmlNode[]
   const sharedCounts = new Map<XmlNode | undefined, List["counts"]>();
 
   function listOf(id: string): List {
-    const known = lists.get(id);
-    if (known) return known;
     const linked = styles.chain(property(definitionOf(id), "numStyleLink"));
     const definition = definitionOf(property(nearest(linked, "pPr", "numPr", "numId"))) ?? definitionOf(id);
     const defined = indexBy(children(definition, "lvl"), "ilvl");
@@ -41,10 +40,7 @@ export function listCounter(document: Part, styles: Styles): (holders: XmlNode[]
         restart: restart === undefined ? undefined : Number(restart),
       };
     });
-    const list = { levels, counts: sharedCounts.get(definition) ?? [] };
-    sharedCounts.set(definition, list.counts);
-    lists.set(id, list);
-    return list;
+    return { levels, counts: getOrInsert(sharedCounts, definition, () => []) };
   }
 
   function written(count: number, format: string): string {
@@ -52,13 +48,13 @@ export function listCounter(document: Part, styles: Styles): (holders: XmlNode[]
     // A custom format is given by example: "001, 002, 003, ...".
     const padded = /^0{1,8}1,/.exec(format)?.[0];
     if (padded) return String(count).padStart(padded.length - 1, "0");
-    return numeral(count, format, (note) => document.omissions.remark(note));
+    return numeral(count, format, document.omissions);
   }
 
   return (holders) => {
     const id = property(nearest(holders, "pPr", "numPr", "numId"));
     if (!id || id === "0") return undefined;
-    const { levels, counts } = listOf(id);
+    const { levels, counts } = getOrInsert(lists, id, () => listOf(id));
     const styleLevel = holders
       .slice(1)
       .map(({ attributes }) => levels.findIndex(({ node }) => property(node, "pStyle") === attributes.styleId))
@@ -77,10 +73,8 @@ export function listCounter(document: Part, styles: Styles): (holders: XmlNode[]
 
     const pattern = property(own.node, "lvlText")?.slice(0, LONGEST_PATTERN) ?? "";
     if (own.format === "bullet") {
-      return {
-        level,
-        label: meaningfulBullet(inFont(pattern, child(own.node, "rPr", "rFonts")?.attributes.ascii)) ?? "-",
-      };
+      const font = child(own.node, "rPr", "rFonts")?.attributes.ascii;
+      return { level, label: meaningfulBullet(inFont(pattern, font)) ?? "-" };
     }
     const isLegal = isOn(child(own.node, "isLgl"));
     const label = pattern.replace(/%([1-9])/g, (_, place: string) => {

@@ -57,11 +57,8 @@ function runStarts(records: Buffer[], fonts: Font[]): Map<number, RunStart[]> {
       // Each part of a string says again how wide its letters are.
       if (letters > 0) flags = take(1);
     }
-    if (runs)
-      found.set(
-        index,
-        Array.from({ length: runs }, () => ({ at: take(2), font: fonts[take(2)] ?? PLAIN })),
-      );
+    const starts = Array.from({ length: runs }, () => ({ at: take(2), font: fonts[take(2)] ?? PLAIN }));
+    if (runs) found.set(index, starts);
     at += phonetic;
   }
   return found;

@@ -1,3 +1,4 @@
+import { getOrInsert } from "../../../../shared/util/maps.ts";
 import { counted } from "../../../../shared/util/text.ts";
 import type { Cell } from "../file/cells.ts";
 import { listed, quoted } from "../file/wording.ts";
@@ -71,8 +72,7 @@ export function applyMerges(draft: Draft): string[] {
   for (const merge of merges) {
     if (!isUsed.slice(merge.top + 1, merge.bottom + 1).includes(true)) continue;
     if (!isFigure(rows[merge.top]?.[merge.left])) labels.push(merge);
-    else if (figures.has(merge.left)) figures.get(merge.left)?.push(merge);
-    else figures.set(merge.left, [merge]);
+    else getOrInsert(figures, merge.left, () => []).push(merge);
   }
   const repeat = ({ top, left, bottom }: Range): void => {
     for (let row = top + 1; row <= bottom; row++) if (isUsed[row]) draft.set(row, left, rows[top]?.[left] ?? null);
@@ -81,10 +81,8 @@ export function applyMerges(draft: Draft): string[] {
   const repeated: string[] = [];
   const once: string[] = [];
   for (const [column, inColumn] of [...figures].sort(([a], [b]) => a - b)) {
-    const heading = headingOver(
-      draft,
-      inColumn.reduce((first, merge) => (merge.top < first.top ? merge : first)),
-    );
+    const topmost = inColumn.reduce((first, merge) => (merge.top < first.top ? merge : first));
+    const heading = headingOver(draft, topmost);
     const isLabel = areLabels(draft, inColumn, heading);
     (isLabel ? repeated : once).push(heading ? quoted(heading) : `column ${columnName(column)}`);
     if (isLabel) inColumn.forEach(repeat);

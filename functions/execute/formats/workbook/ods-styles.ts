@@ -55,9 +55,8 @@ export function odsStyles(): Styles {
       else if (name === "text" || name === "embedded-text")
         literal = { text: "", position: Number(attributes.position) };
       else if (name === "number") {
-        digits = Array(Math.min(Number.parseInt(attributes["min-integer-digits"] ?? "", 10) || 1, MAX_DIGITS)).fill(
-          "0",
-        );
+        const fewest = Number.parseInt(attributes["min-integer-digits"] ?? "", 10) || 1;
+        digits = Array(Math.min(fewest, MAX_DIGITS)).fill("0");
         if (Number(attributes["decimal-places"]) > 0 || attributes.grouping === "true") digits = ["0.0"];
       }
     },

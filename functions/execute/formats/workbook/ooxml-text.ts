@@ -29,7 +29,7 @@ export function richText(): Required<Visitor> & { take(): string; takeRich(): Ri
   function takeRich(): RichText {
     if (runs.length > 0) endRun();
     const content = runs.length > 0 ? runs : unescaped(gathered);
-    if (runs.length > 0) runs = [];
+    runs = [];
     gathered = "";
     return content;
   }

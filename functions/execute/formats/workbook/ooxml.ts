@@ -1,3 +1,4 @@
+import { getOrInsert } from "../../../../shared/util/maps.ts";
 import { type Archive, relationsOf } from "../office/archive.ts";
 import { type Attributes, isTrue, walk, withoutPrefixes } from "../office/xml-walk.ts";
 import { builtInCode, type NumberFormat, parseFormat } from "../text/number-formats.ts";
@@ -31,11 +32,7 @@ function cellStyles(xml: Buffer | undefined): Pick<Book, "formats" | "fonts"> {
       if (name === list) list = "";
     },
   });
-  const formats = ids.map((id) => {
-    const format = byId.get(id) ?? parseFormat(builtInCode(id));
-    byId.set(id, format);
-    return format;
-  });
+  const formats = ids.map((id) => getOrInsert(byId, id, () => parseFormat(builtInCode(id))));
   return { formats, fonts: fontIds.map((id) => fonts[id]) };
 }
 

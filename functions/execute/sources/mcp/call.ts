@@ -6,7 +6,7 @@ import { clipAtWord } from "../../../../shared/util/text.ts";
 import { STREAM_ENDED } from "./connection.ts";
 import type { Link } from "./link.ts";
 
-export type McpCall = { name: string; definition: McpTool; args: JsonObject; signal: AbortSignal; timeoutMs?: number };
+type McpCall = { name: string; definition: McpTool; args: JsonObject; signal: AbortSignal; timeoutMs?: number };
 
 /** The tool runner's signal ends a call. The client's own limit of a minute must not end it sooner. */
 const LONGEST_CALL_MS = 900_000;
@@ -59,20 +59,19 @@ export function reasonOf(error: unknown): string {
 }
 
 function notSent(name: string, cause: unknown): ErrandError {
-  const message = `The call to ${name} did not reach its MCP server: ${reasonOf(cause)}`;
-  return withStatus(new ErrandError("not_sent", message, { retryable: true, cause }));
+  return callError("not_sent", `The call to ${name} did not reach its MCP server`, cause);
 }
 
 function lost(name: string, cause: unknown): ErrandError {
-  const message = `No usable answer came for the call to ${name}, which may have run: ${reasonOf(cause)}`;
-  return withStatus(new ErrandError("connection_lost", message, { retryable: true, cause }));
+  return callError("connection_lost", `No usable answer came for the call to ${name}, which may have run`, cause);
 }
 
 function failed(name: string, cause: unknown): ErrandError {
-  return withStatus(new ErrandError("tool_failed", `${name} failed: ${reasonOf(cause)}`, { cause }));
+  return callError("tool_failed", `${name} failed`, cause);
 }
 
-function withStatus(error: ErrandError): ErrandError {
-  const status = causesOf(error.cause).find((cause) => typeof cause.status === "number")?.status;
+function callError(code: ErrandError["code"], what: string, cause: unknown): ErrandError {
+  const error = new ErrandError(code, `${what}: ${reasonOf(cause)}`, { retryable: code !== "tool_failed", cause });
+  const status = causesOf(cause).find((each) => typeof each.status === "number")?.status;
   return status ? Object.assign(error, { status }) : error;
 }

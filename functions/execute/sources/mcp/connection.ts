@@ -61,10 +61,8 @@ export async function connect(server: McpServer, { values, secrets }: Credential
   }
   const ready = client.connect(channel.transport, { timeout: CONNECT_MS }).then(opened, (error: unknown) => {
     const message = [messageOf(error), channel.lastWords?.()].filter(Boolean).join(". It printed: ");
-    throw new Error(
-      secrets.reduce((text, secret) => text.replaceAll(secret, "[secret]"), message),
-      { cause: error },
-    );
+    const hidden = secrets.reduce((text, secret) => text.replaceAll(secret, "[secret]"), message);
+    throw new Error(hidden, { cause: error });
   });
   return {
     client,

@@ -5,7 +5,7 @@ import { untilAborted } from "../../../../shared/search/deadline.ts";
 import { fingerprint } from "../../../../shared/util/json.ts";
 import { type Connection, connect, credentialsOf } from "./connection.ts";
 
-export type Lease = {
+type Lease = {
   client: Client;
   /** Later calls get a new connection. Calls in flight finish on this one. */
   retire(): void;

@@ -104,7 +104,7 @@ function toolOf({ name: serverName, config, link }: Server, spec: ToolSpec): Too
     returns,
     // From today's config, since the spec may have been stored under an older one.
     effect: effectOf(config, ownName),
-    idempotent: isNamed(ownName, config.idempotent),
+    idempotent: isOnEveryList([config.idempotent ?? []], ownName),
     timeoutMs,
     async run(given, context) {
       // These load the schema checker, which a config with no server never needs.
@@ -121,9 +121,5 @@ function toolOf({ name: serverName, config, link }: Server, spec: ToolSpec): Too
 }
 
 function effectOf(config: McpServer, tool: string): "read" | "write" {
-  return isNamed(tool, config.readOnly) ? "read" : "write";
-}
-
-function isNamed(tool: string, patterns: string[] = []): boolean {
-  return isOnEveryList([patterns], tool);
+  return isOnEveryList([config.readOnly ?? []], tool) ? "read" : "write";
 }

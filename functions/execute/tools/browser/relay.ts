@@ -13,7 +13,7 @@ type Request = { url: string; method: string; headers: Record<string, string>; p
 type Reply = { responseCode: number; responseHeaders: { name: string; value: string }[]; body: string };
 
 /** `isPage` means the tab's own document, not a frame inside it. */
-export type FailedRequest = { url: string; method: string; isPage: boolean; error: ErrandError };
+export type FailedRequest = { method: string; isPage: boolean; error: ErrandError };
 export type Traffic = {
   /** Requests under way, by whether they may change something. */
   pending: { reads: number; writes: number };
@@ -86,7 +86,7 @@ export async function openRelayedPage(browser: Browser, network: NetworkSettings
       return await devtools.send("Fetch.fulfillRequest", { requestId, ...reply }).catch(() => {});
     } catch (error) {
       const isPage = documentOf !== undefined && (await isTab(documentOf));
-      traffic.failed.push({ url, method, isPage, error: networkError(error, new URL(url).host) });
+      traffic.failed.push({ method, isPage, error: networkError(error, new URL(url).host) });
       // Any other reason shows an error page, which Chromium reloads by itself.
       return await devtools.send("Fetch.failRequest", { requestId, errorReason: "Aborted" });
     } finally {
@@ -111,7 +111,7 @@ export async function openRelayedPage(browser: Browser, network: NetworkSettings
     () => true,
     (socket) =>
       relayWebSocket(socket, context, network, agent, (error) => {
-        traffic.failed.push({ url: socket.url(), method: "GET", isPage: false, error });
+        traffic.failed.push({ method: "GET", isPage: false, error });
       }),
   );
   const close = async (): Promise<void> => void (await Promise.allSettled([context.close(), agent.destroy()]));

@@ -3,7 +3,7 @@ import { type Connecting, inTransaction } from "./session.ts";
 import { accessTo, qualified } from "./tables.ts";
 
 /** `shown` is the name as a statement has to spell it. */
-export type TableInfo = { schema: string; name: string; shown: string; columns: string[] | null };
+type TableInfo = { schema: string; name: string; shown: string; columns: string[] | null };
 
 const BRIEFING_CHARACTERS = 8000;
 
