@@ -34,7 +34,7 @@ async function evaluate(runner: Runner, round: Round, scope: Scope): Promise<Pla
     ...runner.catalogue.tools,
     ...savedWorkflowSpecs(journal.state).map((spec) => [spec.name, spec] as const),
   ]);
-  const ordered = orderedTools(services.manifest, specs, scope.toolLists);
+  const ordered = orderedTools(services.manifest, [...specs.values()], scope.toolLists);
   const calls = new Calls();
   const evaluation = startEvaluation({
     tools: new Map([...specs].map(([name, { returns }]) => [name, { ordered: ordered.has(name), returns }])),

@@ -27,19 +27,19 @@ type Watched = { service: string; functions: Functions; deadLetterQueue: IQueue;
 
 const MOST_STRATEGIC_PERCENT = 5;
 
-function figure(service: string, metricName: MetricName, statistic = "Sum"): Metric {
+function metric(service: string, metricName: MetricName, statistic = "Sum"): Metric {
   const label = statistic === "Sum" ? undefined : statistic;
   return new Metric({ namespace: METRIC_NAMESPACE, metricName, dimensionsMap: { service }, statistic, label });
 }
 
-/** A figure of zero is not published, so a missing part is filled in. A missing whole leaves a gap. */
+/** A metric of zero is not published, so a missing part is filled in. A missing whole leaves a gap. */
 function percent(service: string, label: string, part: MetricName, wholes: MetricName[]): MathExpression {
   const filled = (name: MetricName): string => `FILL(m${name}, 0)`;
   const whole = `(${wholes.map(filled).join(" + ")})`;
   return new MathExpression({
     label,
     expression: `IF(${whole} > 0, 100 * ${filled(part)} / ${whole})`,
-    usingMetrics: Object.fromEntries([part, ...wholes].map((name) => [`m${name}`, figure(service, name)])),
+    usingMetrics: Object.fromEntries([part, ...wholes].map((name) => [`m${name}`, metric(service, name)])),
   });
 }
 
@@ -68,8 +68,8 @@ function createTopic(scope: Construct, subscribers: AlarmSubscriber[]): Topic {
 }
 
 function createAlarms(scope: Construct, { service, deadLetterQueue }: Watched): Alarm[] {
-  const above = (id: string, metric: Metric | MathExpression, threshold: number, alarmDescription: string): Alarm =>
-    metric.createAlarm(scope, id, {
+  const above = (id: string, source: Metric | MathExpression, threshold: number, alarmDescription: string): Alarm =>
+    source.createAlarm(scope, id, {
       threshold,
       alarmDescription,
       evaluationPeriods: 1,
@@ -80,7 +80,7 @@ function createAlarms(scope: Construct, { service, deadLetterQueue }: Watched): 
   return [
     above(
       "Fatal",
-      figure(service, "FatalErrors"),
+      metric(service, "FatalErrors"),
       0,
       "A task met a fatal error, or a write's outcome is unknown. Search the events function's log for FatalErrors.",
     ),
@@ -101,7 +101,7 @@ function createAlarms(scope: Construct, { service, deadLetterQueue }: Watched): 
 
 function createDashboard(scope: Construct, { service, functions }: Watched, alarms: Alarm[]): Dashboard {
   const graph = (title: string, left: IMetric[]): GraphWidget => new GraphWidget({ title, left, width: 8 });
-  const sums = (...names: MetricName[]): Metric[] => names.map((name) => figure(service, name));
+  const sums = (...names: MetricName[]): Metric[] => names.map((name) => metric(service, name));
   const rate = (title: string, part: MetricName, ...wholes: MetricName[]): GraphWidget =>
     new GraphWidget({
       title,
@@ -109,7 +109,7 @@ function createDashboard(scope: Construct, { service, functions }: Watched, alar
       leftYAxis: { min: 0, max: 100, label: "%", showUnits: false },
       width: 8,
     });
-  const workTimes = ["p50", "p95", "p99"].map((statistic) => figure(service, "WorkTime", statistic));
+  const workTimes = ["p50", "p95", "p99"].map((statistic) => metric(service, "WorkTime", statistic));
   const durations = Object.entries(functions).map(([label, each]) => each.metricDuration({ statistic: "p95", label }));
   const crashes = Object.entries(functions).map(([label, each]) => each.metricErrors({ label }));
   return new Dashboard(scope, "Dashboard", {

@@ -5,6 +5,7 @@ import { parameterize, suggestParams } from "../language/parameterize.ts";
 import { checkStorable } from "../privacy/check-placeholders.ts";
 import { createRedactor, type Redactor } from "../privacy/redact.ts";
 import { latestCatalogue } from "../prompt/catalogue.ts";
+import { workflowSpec } from "../prompt/workflow-spec.ts";
 import { deleteItem, getItem, putItem } from "../store/table.ts";
 import { fromConfig, listWorkflows, workflowKey } from "../store/workflows.ts";
 import { maskerOf } from "../task/masker.ts";
@@ -57,8 +58,11 @@ export async function deleteWorkflow({ principal, manifest, table }: Caller, nam
 export async function checkPlan(caller: Caller, plan: string): Promise<z.infer<typeof planCheckSchema>> {
   const { manifest, principal } = caller;
   const { tools } = await latestCatalogue(caller);
-  const ordered = orderedTools(manifest, tools, principal.tools ? [principal.tools] : []);
-  const graph = planGraph(plan).map((site) => ({ ...site, barrier: ordered.has(site.tool) }));
+  const sites = planGraph(plan);
+  const workflows = (await availableWorkflows(caller)).map(workflowSpec);
+  const called = workflows.filter(({ name }) => !tools.has(name) && sites.some(({ tool }) => tool === name));
+  const ordered = orderedTools(manifest, [...tools.values(), ...called], principal.tools ? [principal.tools] : []);
+  const graph = sites.map((site) => ({ ...site, barrier: ordered.has(site.tool) }));
   try {
     return { graph, params: checkCallerPlan(manifest, plan).params };
   } catch (error) {

@@ -3,8 +3,7 @@ import type { ToolSpec } from "../config/tool.ts";
 import { AGENT_PREFIX, isAllowed } from "./rounds.ts";
 
 /** The tools whose calls keep their place in a plan. An agent does only if some tool within its reach writes. */
-export function orderedTools({ agents }: Manifest, tools: Map<string, ToolSpec>, toolLists: string[][]): Set<string> {
-  const specs = [...tools.values()];
+export function orderedTools({ agents }: Manifest, specs: ToolSpec[], toolLists: string[][]): Set<string> {
   const writes = specs.filter(
     ({ name, effect, denied }) => effect === "write" && !denied && isAllowed(toolLists, name),
   );

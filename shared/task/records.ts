@@ -104,6 +104,7 @@ export type TaskRecord =
   | ({ type: "created" } & Admission)
   | { type: "run_opened"; run: number; retry?: Retry }
   | { type: "routed"; executionUrl?: string; shortlist?: Shortlist }
+  /** Takes the lease. `boot` is the stored name of its epoch. */
   | { type: "claimed"; holder: string; until: number; boot?: string }
   /** `parked` means that all that is left waits for a person, or for `wakeAt`. */
   | { type: "released"; parked?: boolean; wakeAt?: number }

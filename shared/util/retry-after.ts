@@ -2,5 +2,5 @@
 export function parseRetryAfter(value: unknown, now: number): number | undefined {
   const text = String(value ?? "") || "none";
   const ms = Number.isNaN(Number(text)) ? Date.parse(text) - now : Number(text) * 1000;
-  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+  return Number.isFinite(ms) ? Math.max(0, ms) : undefined;
 }

@@ -38,7 +38,7 @@ export type Milestone = {
 
 const ENDINGS = { succeeded: "TasksSucceeded", failed: "TasksFailed", cancelled: "TasksCancelled" } as const;
 
-/** Every figure, from the journal alone. Each record counts towards one milestone, so a retry repeats nothing. */
+/** Every metric, from the journal alone. Each record counts towards one milestone, so a retry repeats nothing. */
 export function* milestonesOf(entries: readonly Entry[]): Generator<Milestone> {
   const state = fold(entries.slice(0, 1));
   const judged = new Set<number>();
@@ -85,10 +85,8 @@ export function* milestonesOf(entries: readonly Entry[]): Generator<Milestone> {
         add("RepairableErrors", isFaulty);
         if (round.by !== "model") break;
         add("Decisions");
-        add(
-          "ValidDecisions",
-          !isFaulty && !stepsOf(state, round).some((step) => isOfClass(step.error?.code, "bad_call")),
-        );
+        const hasInvalidCall = stepsOf(state, round).some((step) => isOfClass(step.error?.code, "invalid_call"));
+        add("ValidDecisions", !isFaulty && !hasInvalidCall);
         break;
       }
       case "reflection":

@@ -40,3 +40,12 @@ test("a user's tool has the traits of the built-in of its name, even one that is
   expect(textOf(errand.requests[0])).toContain("Only sql reads a table.");
   expect(report.calls).toMatchObject([{ format: "csv", data: { Cities: query() } }]);
 });
+
+test("a saved workflow keeps its place in the graph, and moves an agent only in a plan that calls it", async () => {
+  const errand = await startErrand();
+  await errand.fetch("/v1/workflows/mine", { method: "PUT", body: JSON.stringify({ plan: "return 1" }) });
+  const barriers = async (client, text) => (await client.checkPlan(text)).graph.map(({ barrier }) => barrier);
+  expect(await barriers(errand.client, 'workflows.mine({}); agent("x")')).toEqual([true, true]);
+  expect(await barriers(errand.client, 'agent("x")')).toEqual([false]);
+  expect(await barriers(await errand.clientFor("other"), "workflows.mine({})")).toEqual([false]);
+});

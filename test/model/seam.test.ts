@@ -64,6 +64,7 @@ test.each([
   [new Date(NOW + 4000).toUTCString(), 4000],
   [new Date(NOW - 4000).toUTCString(), 0],
   ["soon", undefined],
+  [Infinity, undefined],
   ["", undefined],
   [null, undefined],
 ])("Retry-After: %j is a wait of %j ms", (value, ms) => {

@@ -16,8 +16,6 @@ const MODES = ["auto", "plan", "react"] as const;
 type Mode = (typeof MODES)[number];
 type Options = CommonOptions & Selection & { mode?: Mode[]; modelCalls: number };
 
-/** Every later case would fail in the same way, and the score would say nothing of the model. */
-
 export function define(command: Command): void {
   command
     .argument("[cases]", "a .jsonl file of cases, or a wtq or nestful folder (default: the shipped cases)")
@@ -70,6 +68,7 @@ async function runAll(client: ErrandClient, cases: Case[], options: Options): Pr
     for (const [mode, each] of chosenModes.flatMap((mode) => cases.map((each) => [mode, each] as const))) {
       const result = !signal.aborted && (await runCase(client, each, { mode, limits: { modelCalls }, signal }));
       if (!result) break;
+      // Every later case would fail in the same way, and the score would say nothing of the model.
       if (result.error && isOfClass(result.error.code, "model_unavailable", "not_set"))
         throw new ErrandError(result.error.code as ErrorCode, result.error.message);
       results.push(result);

@@ -12,7 +12,8 @@ const CUT_OFF: ErrorCode = "model_truncated";
 export function firstPlanOf(trace: TaskEvent[]): FirstPlan | undefined {
   const plans = trace.flatMap(({ event, data }) => (event === "plan" && data.status !== "streaming" ? [data] : []));
   const first = plans.find(
-    ({ error, text }) => !error || isOfClass(error.code, "bad_plan", "bad_call") || (error.code === CUT_OFF && text),
+    ({ error, text }) =>
+      !error || isOfClass(error.code, "bad_plan", "invalid_call") || (error.code === CUT_OFF && text),
   );
   if (!first || NATIVE_CALLS.test(first.text) || first.text === "report(params)") return undefined;
   if (first.error) return { parsed: false, ranClean: false, usesAnswer: false };

@@ -4,8 +4,6 @@ import { endpointFor, labelOf, type ModelServices, namedEndpoint } from "../endp
 import type { Ask, AssistantMessage } from "../types.ts";
 import { type ChatAttempt, chatWith } from "./chat.ts";
 
-/** Failures of the endpoint, not of the request, which another endpoint may not share. */
-
 export async function modelNotSet({ secrets, defaultModel }: ModelServices): Promise<ErrandError> {
   const hasServer = defaultModel.baseUrl || (await secrets.all()).OPENAI_API_KEY;
   const advice = hasServer
@@ -30,13 +28,9 @@ export async function chat(services: ModelServices, given: Ask, endsAt: number):
 
   return chatWith(endpoint, call).catch((first: unknown) => {
     const fallback = namedEndpoint(services, "fallback");
-    if (
-      !fallback ||
-      !mayGoOn(first) ||
-      !isOfClass(first.code, "model_busy", "model_unavailable") ||
-      performance.now() >= endsAt
-    )
-      throw first;
+    if (!fallback || !mayGoOn(first) || performance.now() >= endsAt) throw first;
+    // Only a failure of the endpoint, not of the request, is one that another endpoint may not share.
+    if (!isOfClass(first.code, "model_busy", "model_unavailable")) throw first;
     services.log("warn", `Using the fallback model ${labelOf(fallback)}. ${first.message}`);
     return chatWith(fallback, call).catch((second: unknown) => {
       if (!mayGoOn(second)) throw second;
