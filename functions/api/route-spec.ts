@@ -10,7 +10,7 @@ import { parseOrThrow } from "../../shared/util/validation.ts";
 
 export type Env = { Variables: { caller: Caller } };
 
-type Endpoint = `${"GET" | "POST" | "PUT" | "DELETE"} /${string}`;
+type MethodAndPath = `${"GET" | "POST" | "PUT" | "DELETE"} /${string}`;
 export type ListedRoute = RouteSpec & { method: string; path: string };
 
 /** One description of a route gives its validation, its types and its part of the OpenAPI document. */
@@ -31,7 +31,7 @@ export type Api = {
   services: Pick<Caller, "clock">;
   specs: ListedRoute[];
   route<Query, Body, Reply>(
-    endpoint: Endpoint,
+    endpoint: MethodAndPath,
     spec: RouteSpec<Query, Body, Reply>,
     handle: (request: Request<Query, Body>) => Promise<NoInfer<Reply> | Response>,
   ): void;

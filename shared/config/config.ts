@@ -6,14 +6,14 @@ import { mcpServerSchema } from "./mcp.ts";
 import { modelChoiceSchema, modelsSchema } from "./models.ts";
 import { budgetSchema, permissionSchema } from "./task-settings.ts";
 import { themeSchema } from "./theme.ts";
-import { type Caller, functionSchema, toolDefinitionSchema } from "./tool.ts";
+import { functionSchema, type ToolCaller, toolDefinitionSchema } from "./tool.ts";
 import { triggersSchema } from "./triggers.ts";
 import { browserSchema, networkSchema, searchSchema } from "./web.ts";
 import { webhookSchema } from "./webhooks.ts";
 
 export type Permission = z.infer<typeof permissionSchema>;
 // biome-ignore lint/suspicious/noExplicitAny: one rule may cover many tools
-export type PermissionRule = (call: Caller & { args: any }) => Permission | Promise<Permission>;
+export type PermissionRule = (call: ToolCaller & { args: any }) => Permission | Promise<Permission>;
 
 const agentSchema = z.strictObject({
   description: z.string(),

@@ -18,9 +18,9 @@ export type TaskFiles = {
 
 export type NewSource = { title: string; url?: string; text?: string };
 
-export type Caller = { user: string; context: Json };
+export type ToolCaller = { user: string; context: Json };
 
-export type ToolContext = Caller & {
+export type ToolContext = ToolCaller & {
   signal: AbortSignal;
   idempotencyKey: string;
   secret(name: string): Promise<string>;
@@ -47,7 +47,7 @@ export type ToolDefinition<Args = any, Context = ToolContext> = {
   concurrency?: number;
   perSecond?: number;
   /** Refuses a call before anyone is asked to approve it, by throwing, or returning a reason or false. */
-  check?(args: NoInfer<Args>, caller: Caller): unknown;
+  check?(args: NoInfer<Args>, caller: ToolCaller): unknown;
   run(args: Args, context: Context): unknown;
 };
 

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../util/json.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { ServerError } from "./failures.ts";
-import type { Ask, ModelCall, TokenUsage, Tool } from "./types.ts";
+import type { Ask, ModelCall, ModelTool, TokenUsage } from "./types.ts";
 
 /** One wire format. It only translates: it never retries or keeps time. What a server refuses is a ServerError. */
 export type Protocol = {
@@ -15,12 +15,12 @@ export type Part = { type: "text"; text: string };
 export type PlainTurn = { role: "system" | "user" | "assistant"; content: Part[] };
 /** The model's calls, each with its result. `fields` and `extra` are the RawReply's, if this endpoint wrote them. */
 export type CallTurn = { content: Part[]; fields: JsonObject; calls: (ModelCall & { result: Part[]; extra?: Json })[] };
-export type Turn = PlainTurn | CallTurn;
+export type ProtocolMessage = PlainTurn | CallTurn;
 
 /** Roles take turns, and names, ids and schemas are in a form that every provider accepts. */
 export type ProtocolRequest = Pick<Ask, "format"> & {
-  turns: Turn[];
-  tools: Tool[];
+  turns: ProtocolMessage[];
+  tools: ModelTool[];
   /** What `quirkBehind` has said of this endpoint. */
   quirks: ReadonlySet<string>;
   /** For the second try of a model that spent all its output on thinking. */

@@ -15,11 +15,11 @@ export type TokenUsage = { inputTokens: number; outputTokens: number };
 
 export type ModelTarget = { role: Role; model?: ModelChoice };
 
-export type Tool = Pick<ToolSpec, "name" | "description" | "parameters">;
+export type ModelTool = Pick<ToolSpec, "name" | "description" | "parameters">;
 
 export type ChatRequest = ModelTarget & {
   messages: Message[];
-  tools?: Tool[];
+  tools?: ModelTool[];
   signal?: AbortSignal;
   /** Visible text as it arrives, without any thinking block. */
   onText?(delta: string): void;

@@ -1,5 +1,5 @@
+import { withinMs } from "../util/deadline.ts";
 import { ErrandError, messageOf } from "../util/errors.ts";
-import { withinMs } from "./deadline.ts";
 import type { Searchable } from "./search-index.ts";
 import { loadVectors, unitVector, type VectorOptions } from "./vector-store.ts";
 

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import type { Models } from "../model/types.ts";
 import type { BlobStore } from "../store/blobs.ts";
+import { withinMs } from "../util/deadline.ts";
 import { ErrandError } from "../util/errors.ts";
 import { fingerprint } from "../util/json.ts";
-import { withinMs } from "./deadline.ts";
 
 export type VectorOptions = {
   embedder: NonNullable<Models["embedder"]>;

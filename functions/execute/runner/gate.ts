@@ -1,7 +1,7 @@
 import { sourceTexts } from "../../../shared/answer/evidence.ts";
 import type { Permission } from "../../../shared/config/config.ts";
 import { permissionSchema } from "../../../shared/config/task-settings.ts";
-import type { Caller } from "../../../shared/config/tool.ts";
+import type { ToolCaller } from "../../../shared/config/tool.ts";
 import type { HandlerContext } from "../../../shared/runtime/context.ts";
 import { logToolError } from "../../../shared/runtime/tool-errors.ts";
 import { isAllowed } from "../../../shared/task/rounds.ts";
@@ -17,7 +17,7 @@ import type { Runner, ToolCall, Verdict } from "./types.ts";
 import { unmask } from "./unmask.ts";
 
 /** A copy each time, so that no tool can change what the next is told. */
-export async function callerOf(journal: HandlerContext["journal"]): Promise<Caller> {
+export async function callerOf(journal: HandlerContext["journal"]): Promise<ToolCaller> {
   const { user, request } = journal.state.task;
   return { user, context: structuredClone((await journal.original(request)).context ?? {}) };
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { jsonObjectSchema } from "../../util/validation.ts";
-import type { CallTurn, Part, Turn } from "../protocol.ts";
+import type { CallTurn, Part, ProtocolMessage } from "../protocol.ts";
 import type { Message } from "../types.ts";
 
 /** Fields of a tool turn that only the endpoint which wrote them may see again. `calls` is keyed by call id. */
@@ -12,8 +12,8 @@ export function partsOf(text: string): Part[] {
 }
 
 /** Puts each result with its call, as providers refuse a call or a result that stands alone. */
-export function turnsOf(messages: Message[], endpointId: string): Turn[] {
-  const turns: Turn[] = [];
+export function turnsOf(messages: Message[], endpointId: string): ProtocolMessage[] {
+  const turns: ProtocolMessage[] = [];
   let unanswered: CallTurn["calls"] = [];
   for (const message of messages) {
     if (message.role === "tool") {
@@ -35,8 +35,8 @@ export function turnsOf(messages: Message[], endpointId: string): Turn[] {
 }
 
 /** Chat templates want one leading system message, no empty message, and roles that take turns. */
-export function alternate(turns: Turn[]): Turn[] {
-  const merged: Turn[] = [];
+export function alternate(turns: ProtocolMessage[]): ProtocolMessage[] {
+  const merged: ProtocolMessage[] = [];
   for (const turn of turns) {
     const last = merged.at(-1);
     const lastText = last && "role" in last ? last : undefined;

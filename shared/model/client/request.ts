@@ -3,7 +3,7 @@ import { clip } from "../../util/text.ts";
 import { aliasOf } from "../alias.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { ProtocolRequest } from "../protocol.ts";
-import type { Ask, Tool } from "../types.ts";
+import type { Ask, ModelTool } from "../types.ts";
 import { alternate, turnsOf, withInstructions } from "./history.ts";
 import { simplifyToObject } from "./simplify-schema.ts";
 import { instructionsFor, withCallsAsText } from "./text-prompt.ts";
@@ -41,7 +41,7 @@ export function requestFor(endpoint: Endpoint, ask: Ask, quirks: Set<string>, th
   return { ...common, turns, tools: tools.map(portable) };
 }
 
-function portable({ name, description, parameters }: Tool): Tool {
+function portable({ name, description, parameters }: ModelTool): ModelTool {
   const alias = aliasOf(name);
   // An alias may keep nothing of the name, which the user's request may well use.
   const full = alias === name ? description : `${name}: ${description}`;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isObject, type Json, type JsonObject } from "../../util/json.ts";
 import { jsonValuesIn, parseJson } from "../loose-json.ts";
-import type { ModelCall, Tool } from "../types.ts";
+import type { ModelCall, ModelTool } from "../types.ts";
 import { ACTION_FORM } from "./text-prompt.ts";
 
 export type FoundCall = Omit<ModelCall, "id">;
@@ -53,7 +53,7 @@ export function findJsonCall(text: string): { opens: boolean; name?: string } {
 }
 
 /** The calls in the form `{ "tool", "params" }` or `{ "name", "arguments" }`. An answer may be JSON too, so other shapes give none. */
-export function callsFromJson(text: string, tools: Tool[]): FoundCall[] {
+export function callsFromJson(text: string, tools: ModelTool[]): FoundCall[] {
   const values = [...jsonValuesIn(text)].flat();
   const calls = values.filter(isObject).flatMap((value): FoundCall[] => {
     const native = Object.keys(value).join() === "name,arguments" && tools.find(({ name }) => name === value.name);
@@ -69,7 +69,7 @@ export function callsFromJson(text: string, tools: Tool[]): FoundCall[] {
 }
 
 /** `action` follows "Action:", and `input` follows "Action Input:". */
-export function callFromAction(action: string, input: string | undefined, tools: Tool[]): FoundCall {
+export function callFromAction(action: string, input: string | undefined, tools: ModelTool[]): FoundCall {
   const line = (action.trim().split("\n", 1)[0] as string).replace(/^[\s`"'*[]+/, "");
   const named = tools.filter(
     ({ name }) => line.startsWith(name) && !/^[\p{L}\p{N}_-]|^\.\S/u.test(line.slice(name.length)),
@@ -89,7 +89,7 @@ export function callFromAction(action: string, input: string | undefined, tools:
 }
 
 /** As in "Action: Use the weather tool". */
-function toolInSentence(line: string, tools: Tool[]): Tool | undefined {
+function toolInSentence(line: string, tools: ModelTool[]): ModelTool | undefined {
   const word = /^(?:use|call) (?:the )?[`"']?([^\s`"']+?)[`"']?(?: tool| function)?\.?\s*$/i.exec(line)?.[1];
   return tools.find(({ name }) => name === word);
 }

@@ -1,6 +1,6 @@
 import { type Detail, typeOf } from "../../json-schema/as-type.ts";
-import { type PlainTurn, type Turn, textOf } from "../protocol.ts";
-import type { Tool } from "../types.ts";
+import { type PlainTurn, type ProtocolMessage, textOf } from "../protocol.ts";
+import type { ModelTool } from "../types.ts";
 import { partsOf } from "./history.ts";
 
 export const ACTION_FORM = `Thought: why you need the tool
@@ -10,7 +10,7 @@ Action Input: its arguments, as one JSON object`;
 /** Arguments are shown as types, since a small model that is shown a JSON Schema copies it as its input. */
 const DETAIL: Detail = { requiredText: 400, optionalText: 200, optionalDepth: 4, optionalCount: 40, choices: 50 };
 
-export function instructionsFor(tools: Tool[]): string {
+export function instructionsFor(tools: ModelTool[]): string {
   const listed = tools.map(
     ({ name, description, parameters }) =>
       `${description}\nAction: ${name}\nAction Input: ${typeOf(parameters, DETAIL)}`,
@@ -28,7 +28,7 @@ Final Answer: your answer`;
 }
 
 /** For a model with no tool calling, calls and results are text too. */
-export function withCallsAsText(turn: Turn): PlainTurn[] {
+export function withCallsAsText(turn: ProtocolMessage): PlainTurn[] {
   if ("role" in turn) return [turn];
   const { content, calls } = turn;
   const actions = calls.map(({ name, args }) => `Action: ${name}\nAction Input: ${JSON.stringify(args)}`);

@@ -1,6 +1,6 @@
 import { isObject } from "../../util/json.ts";
 import { parseJson } from "../loose-json.ts";
-import type { AssistantMessage, Tool } from "../types.ts";
+import type { AssistantMessage, ModelTool } from "../types.ts";
 import {
   callFromAction,
   callsFromJson,
@@ -29,7 +29,7 @@ export class TextProtocolReader implements TextSink {
   /** What the model wrote after "Thought:" ahead of its calls. */
   thought = "";
   readonly #next: TextSink;
-  readonly #tools: Tool[];
+  readonly #tools: ModelTool[];
   readonly #onThought: (text: string) => void;
   #state: "reading" | "answerAhead" | "passing" | "stopped" = "reading";
   #lineStart = "";
@@ -38,7 +38,7 @@ export class TextProtocolReader implements TextSink {
   #heldText = "";
   #wroteProse = false;
 
-  constructor(next: TextSink, tools: Tool[], onThought: (text: string) => void) {
+  constructor(next: TextSink, tools: ModelTool[], onThought: (text: string) => void) {
     this.#next = next;
     this.#tools = tools;
     this.#onThought = onThought;

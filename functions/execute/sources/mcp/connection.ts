@@ -3,7 +3,7 @@ import type { Socket } from "node:net";
 import type { Client, Transport } from "@modelcontextprotocol/client";
 import type { HttpServer, McpServer, StdioServer } from "../../../../shared/config/mcp.ts";
 import type { Reveal, SecretText } from "../../../../shared/config/secret-text.ts";
-import { withinMs } from "../../../../shared/search/deadline.ts";
+import { withinMs } from "../../../../shared/util/deadline.ts";
 import { messageOf } from "../../../../shared/util/errors.ts";
 import { bareIntegers, exactLines, exactResponse, withoutMark } from "../../../../shared/util/json-wire.ts";
 import { LIMITS } from "../../../../shared/util/limits.ts";

@@ -1,7 +1,7 @@
 import type { Client } from "@modelcontextprotocol/client";
 import type { McpServer } from "../../../../shared/config/mcp.ts";
 import type { Reveal } from "../../../../shared/config/secret-text.ts";
-import { untilAborted } from "../../../../shared/search/deadline.ts";
+import { untilAborted } from "../../../../shared/util/deadline.ts";
 import { fingerprint } from "../../../../shared/util/json.ts";
 import { type Connection, connect, credentialsOf } from "./connection.ts";
 

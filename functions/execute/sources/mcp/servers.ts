@@ -2,7 +2,7 @@ import type { Tool as McpTool } from "@modelcontextprotocol/client";
 import type { McpServer } from "../../../../shared/config/mcp.ts";
 import type { Reveal } from "../../../../shared/config/secret-text.ts";
 import type { ToolSpec } from "../../../../shared/config/tool.ts";
-import { untilAborted, withinMs } from "../../../../shared/search/deadline.ts";
+import { untilAborted, withinMs } from "../../../../shared/util/deadline.ts";
 import { ErrandError } from "../../../../shared/util/errors.ts";
 import { isOnEveryList } from "../../../../shared/util/glob.ts";
 import type { Tool } from "../../tools/builtin.ts";

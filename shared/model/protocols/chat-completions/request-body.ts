@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../util/json.ts";
 import { type Endpoint, OPENAI_URL } from "../../endpoint.ts";
-import { type ProtocolRequest, type Turn, textOf } from "../../protocol.ts";
-import type { Tool } from "../../types.ts";
+import { type ProtocolMessage, type ProtocolRequest, textOf } from "../../protocol.ts";
+import type { ModelTool } from "../../types.ts";
 import type { Quirks } from "./quirks.ts";
 
 const MAX_DESCRIPTION = 1024;
@@ -31,7 +31,7 @@ export function requestBody(endpoint: Endpoint, request: ProtocolRequest): JsonO
   return body;
 }
 
-function functionOf({ name, description: full, parameters: schema }: Tool): JsonObject {
+function functionOf({ name, description: full, parameters: schema }: ModelTool): JsonObject {
   const fits = full.length <= MAX_DESCRIPTION;
   const cut = fits ? full.length : full.lastIndexOf(" ", MAX_DESCRIPTION - 1) + 1 || MAX_DESCRIPTION;
   // The schema's description has no limit, so the rest goes there.
@@ -40,7 +40,7 @@ function functionOf({ name, description: full, parameters: schema }: Tool): Json
   return { type: "function", function: { name, description: full.slice(0, cut), parameters } };
 }
 
-function messagesOf(turn: Turn, quirks: Quirks): JsonObject[] {
+function messagesOf(turn: ProtocolMessage, quirks: Quirks): JsonObject[] {
   const content = textOf(turn.content);
   if ("role" in turn) return [{ role: turn.role, content }];
   const tool_calls = turn.calls.map(({ id, name, args, extra }, index) => {
