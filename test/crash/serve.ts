@@ -30,7 +30,8 @@ const tools = config.tools.map((tool) => ({
 }));
 
 process.on("disconnect", () => process.exit());
-// An unknown outcome raises an alert, and is what these kills are for.
-const log = (level, message, facts) => level === "info" || message === "Alert" || console.error(message, facts);
+// Unknown outcomes and failing tools are what these runs are for.
+const expected = ["Alert", "A tool threw"];
+const log = (level, message, facts) => level === "info" || expected.includes(message) || console.error(message, facts);
 const { url, apiKey } = await startLocalStack({ config: parseConfig({ ...config, tools }), dataDir, env: {}, log });
 process.send({ url, key: apiKey });
