@@ -135,9 +135,9 @@ export class Journal {
     return credentials.length > 0;
   }
 
-  async store(value: Json): Promise<Stored> {
+  async store(value: Json, onCredential?: () => void): Promise<Stored> {
     const { redacted, sealed } = (await this.redact()).split(value);
-    this.learn(redacted);
+    if (this.learn(redacted)) onCredential?.();
     return storeValue(this.stores.blobs, this.state, redacted, sealed);
   }
 

@@ -94,14 +94,12 @@ async function resultRecords(
   } catch (error) {
     return [badResultRecord(step, failureOf(error))];
   }
-  const completed: TaskRecord = {
-    type: "step_completed",
-    id,
-    // A plan could cut up a key that a tool let slip, and so carry it past every later check.
-    output: await journal.store((await journal.redact()).keys(value)),
-    empty: foundNothing(call, value) || undefined,
-  };
-  const hasCredential = journal.learn((await journal.redact()).value(value));
+  let hasCredential = false;
+  // A plan could cut up a key that a tool let slip, and so carry it past every later check.
+  const output = await journal.store((await journal.redact()).keys(value), () => {
+    hasCredential = true;
+  });
+  const completed: TaskRecord = { type: "step_completed", id, output, empty: foundNothing(call, value) || undefined };
   const message = `The result of step ${id} holds text that looks like a credential. It is masked for models, logs and people.`;
   return hasCredential ? [completed, { type: "alert", error: { code: "credential_masked", message } }] : [completed];
 }
