@@ -1,4 +1,4 @@
-import { isObject, type Json } from "../util/json.ts";
+import type { Json } from "../util/json.ts";
 import {
   FIELD_STATES,
   isCredentialField,
@@ -88,11 +88,4 @@ export class Masker {
 
 function isInCredentialField(text: string, field: string): boolean {
   return isCredentialField(field, text) && !HOLDS_ONLY_PLACEHOLDER.test(text);
-}
-
-export function mapStrings(value: Json, change: (text: string) => string): Json {
-  if (typeof value === "string") return change(value);
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)]));
 }

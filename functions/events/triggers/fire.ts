@@ -1,5 +1,4 @@
 import type { Trigger } from "../../../shared/config/triggers.ts";
-import { mapStrings } from "../../../shared/privacy/mask.ts";
 import { conclude } from "../../../shared/runtime/conclude.ts";
 import { ensureExecution } from "../../../shared/runtime/executions.ts";
 import type { TriggerServices } from "../../../shared/runtime/services.ts";
@@ -13,7 +12,7 @@ import type { JsonObject } from "../../../shared/util/json.ts";
 import { LIMITS } from "../../../shared/util/limits.ts";
 import { isoTime } from "../../../shared/util/text.ts";
 import { triggersPassed } from "../../../shared/views/notices.ts";
-import { dayIn, withDates } from "./dates.ts";
+import { dayIn, valueWithDates, withDates } from "./dates.ts";
 import { copyNamedFiles, copyUpload, fileSaver, type SaveFile, watchedKeys } from "./files.ts";
 import { type Firing, uploadDetailSchema } from "./firing.ts";
 
@@ -65,7 +64,7 @@ async function gather(
   save: SaveFile,
 ): Promise<Inputs> {
   const params: JsonObject = {
-    ...(mapStrings(trigger.params, (text) => withDates(text, day)) as JsonObject),
+    ...(valueWithDates(trigger.params, day) as JsonObject),
     date: day,
     envelope: { ...firing.envelope, time: isoTime(firing.time) },
   };
